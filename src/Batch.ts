@@ -1,0 +1,183 @@
+/** Runs calls in parallel. Every call gets one outcome, and no call's failure disturbs another. */
+import type * as Cause from "effect/Cause"
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type * as Stream from "effect/Stream"
+import { runAll } from "./internal/all.ts"
+import { runBatch, settleBatch, startBatch, streamBatch } from "./internal/batch.ts"
+import { recover } from "./internal/members.ts"
+import type { Outcome } from "./Outcome.ts"
+import type { ToolBatchError } from "./ToolBatchError.ts"
+import type { ToolCall } from "./ToolCall.ts"
+import type * as Toolkit from "./Toolkit.ts"
+
+// The pipeline erases the types of tools, so each signature below is joined to its implementation by a cast.
+
+/** A value out of range is a defect that names the option. `R` is what `offload` needs. */
+export interface Options<out R = never> {
+  /** How many calls run at once; the rest queue. With 1 they run in call order. Default: 64. */
+  readonly concurrency?: number | "unbounded" | undefined
+  /** Interrupts the other calls at the first failure. They are still reported. Default: false. */
+  readonly failFast?: boolean | undefined
+  /** Mends arguments that have only one possible meaning. Default: true. */
+  readonly repair?: boolean | undefined
+  /** The largest arguments accepted, as JSON in UTF-8. Default: 4 MiB. */
+  readonly maxArgumentBytes?: number | undefined
+  /** The deepest nesting of arguments accepted, at most 1,000. Default: 128. */
+  readonly maxArgumentDepth?: number | undefined
+  /** A longer `text` keeps its head and tail around a marker. Default: 100,000. */
+  readonly maxResultChars?: number | undefined
+  /**
+   * Stores a `text` that is too long, and gives a path or an id for the marker to show. If it fails, that is logged
+   * and the text is cut all the same.
+   */
+  readonly offload?:
+    | ((
+        text: string,
+        call: { readonly toolName: string; readonly callId: string; readonly idempotencyKey: string }
+      ) => Effect.Effect<string, unknown, R>)
+    | undefined
+  /** How long to wait for an interrupted handler's finalizers before it is left behind. Default: 30 seconds. */
+  readonly cleanupTimeout?: Duration.DurationInput | undefined
+  /** Puts arguments and results on each call's span. Default: false. */
+  readonly traceContent?: boolean | undefined
+}
+
+interface OfCall {
+  /** The call's position in the batch. Unlike `callId`, it is unique. */
+  readonly index: number
+  readonly callId: string
+  readonly toolName: string
+}
+
+/** The call left the queue and its deadline began. A call that never runs has no such event. */
+export interface Started extends OfCall {
+  readonly _tag: "Started"
+}
+
+/** The handler called `progress`. */
+export interface Progress extends OfCall {
+  readonly _tag: "Progress"
+  readonly update: unknown
+}
+
+/** The handler is starting again. */
+export interface Retrying extends OfCall {
+  readonly _tag: "Retrying"
+  /** The attempt that starts now, so 2 or more. */
+  readonly attempt: number
+  /** What ended the attempt before. */
+  readonly cause: Cause.Cause<unknown>
+}
+
+/** The last event of a call. Every call has exactly one. */
+export interface Ended<out O = Outcome> extends OfCall {
+  readonly _tag: "Ended"
+  readonly outcome: O
+}
+
+/** Something that happened to one call. */
+export type Event<O = Outcome> = Started | Progress | Retrying | Ended<O>
+
+/** A running batch. */
+export interface Handle<out O = Outcome> {
+  /**
+   * Every event from the batch's start, for any number of readers. Tools never wait for a reader: one that falls
+   * behind misses all but the last 256 `Progress` and `Retrying` events of a call.
+   */
+  readonly events: Stream.Stream<Event<O>>
+  /** Waits for all calls to end. Interrupting the wait does not stop them. */
+  readonly await: Effect.Effect<ReadonlyArray<O>>
+  /** Stops the calls that have not ended, waits for their finalizers, and gives every outcome. */
+  readonly interrupt: Effect.Effect<ReadonlyArray<O>>
+  /** Stops the calls that have this id, and waits for them to end. The others go on. */
+  readonly interruptCall: (id: string) => Effect.Effect<void>
+}
+
+/** Gives one outcome per call, in call order. It never fails. To keep the outcomes of an interrupt, use `start`. */
+export const settle: <K extends Toolkit.Toolkit, R = never>(
+  toolkit: K,
+  calls: Iterable<ToolCall>,
+  options?: Options<R>
+) => Effect.Effect<ReadonlyArray<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R> = settleBatch as never
+
+/**
+ * Gives the successful outcomes in call order or, once all calls have ended, fails with a `ToolBatchError`.
+ * If a call was interrupted and none failed, it is interrupted too.
+ */
+export const run: <K extends Toolkit.Toolkit, R = never>(
+  toolkit: K,
+  calls: Iterable<ToolCall>,
+  options?: Options<R>
+) => Effect.Effect<
+  ReadonlyArray<Toolkit.Success<K>>,
+  ToolBatchError<Toolkit.Failure<K>, ReadonlyArray<Toolkit.Success<K>>>,
+  Toolkit.Services<K> | R
+> = runBatch as never
+
+/** Starts the calls and gives a handle to them. Closing the scope interrupts those that have not ended. */
+export const start: <K extends Toolkit.Toolkit, R = never>(
+  toolkit: K,
+  calls: Iterable<ToolCall>,
+  options?: Options<R>
+) => Effect.Effect<Handle<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R | Scope.Scope> = startBatch as never
+
+/** Runs the calls and gives their events, as in `Handle.events`. Closing the stream interrupts the calls. */
+export const stream: <K extends Toolkit.Toolkit, R = never>(
+  toolkit: K,
+  calls: Iterable<ToolCall>,
+  options?: Options<R>
+) => Stream.Stream<Event<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R> = streamBatch as never
+
+type AnyEffect = Effect.Effect<unknown, unknown, unknown>
+type Members = ReadonlyArray<AnyEffect> | Readonly<Record<string, AnyEffect>>
+type MemberOf<M> = M extends ReadonlyArray<unknown> ? M[number] : M[keyof M]
+type Results<M> = { -readonly [K in keyof M]: M[K] extends Effect.Effect<infer A, unknown, unknown> ? A : never }
+type ErrorOf<X> = X extends Effect.Effect<unknown, infer E, unknown> ? E : never
+type ServicesOf<X> = X extends Effect.Effect<unknown, unknown, infer R> ? R : never
+type BatchError<E, A> = [E] extends [never] ? never : ToolBatchError<E, A>
+
+/**
+ * `run` for a tuple or a record of `Tool.call`s, giving their values in the same shape. The calls share one queue, so
+ * `concurrency`, `Tool.exclusive` and `Tool.lockBy` hold between them.
+ */
+export const all: <const M extends Members, R = never>(
+  effects: M,
+  options?: Omit<Options<R>, "repair" | "maxArgumentBytes" | "maxArgumentDepth">
+) => Effect.Effect<Results<M>, BatchError<ErrorOf<MemberOf<M>>, Results<M>>, ServicesOf<MemberOf<M>> | R> =
+  runAll as never
+
+type FailureIn<X> = X extends { readonly _tag: "ToolBatchError"; readonly failures: ReadonlyArray<infer E> } ? E : never
+type ShapeIn<X> = X extends ToolBatchError<unknown, infer A> ? A : never
+type Filled<A, B> = { [K in keyof A]: A[K] | B }
+type TagOf<E> = E extends { readonly _tag: infer Tag extends string } ? Tag : never
+type Handlers<E> = {
+  readonly [Tag in TagOf<E>]?: (failure: Extract<E, { readonly _tag: Tag }>) => AnyEffect
+} & { readonly Interrupted?: () => AnyEffect }
+type Only<H, E> = { readonly [K in Exclude<keyof H, TagOf<E> | "Interrupted">]: never }
+type Returned<H> = { [K in keyof H]: H[K] extends (failure: never) => infer X ? X : never }[keyof H]
+type Recovered<X, H> = Filled<ShapeIn<X>, Effect.Effect.Success<Extract<Returned<H>, AnyEffect>>>
+type Caught<A, X, R, H> = Effect.Effect<
+  A | Recovered<X, H>,
+  | Exclude<X, { readonly _tag: "ToolBatchError" }>
+  | BatchError<Exclude<FailureIn<X>, { readonly _tag: keyof H }> | ErrorOf<Returned<H>>, Recovered<X, H>>,
+  R | ServicesOf<Returned<H>>
+>
+
+/**
+ * Handles the failures in a `ToolBatchError` one by one, in call order. A handler's result takes the place of the call
+ * that failed. Failures without a handler, and those of the handlers themselves, go on in a new `ToolBatchError`.
+ *
+ * If no failure remains but a call was interrupted, as under `failFast`, the effect is interrupted unless there is an
+ * `Interrupted` handler to fill that place.
+ */
+export const catchTags: {
+  <X, H extends Handlers<FailureIn<X>> & Only<H, FailureIn<X>>>(
+    handlers: H
+  ): <A, R>(self: Effect.Effect<A, X, R>) => Caught<A, X, R, H>
+  <A, X, R, H extends Handlers<FailureIn<X>> & Only<H, FailureIn<X>>>(
+    self: Effect.Effect<A, X, R>,
+    handlers: H
+  ): Caught<A, X, R, H>
+} = recover as never

@@ -1,0 +1,49 @@
+#!/usr/bin/env node
+/** The `toolcall` command: picks a subcommand, and turns its end into an exit code. */
+import { createRequire } from "node:module"
+import { messageOf } from "../internal/describe.ts"
+import { printable, quote } from "../internal/text.ts"
+import { type Command, CommandError, exitCodes } from "./command.ts"
+import { flushed } from "./terminal.ts"
+
+const commands = new Map<string, () => Promise<Command>>([["run", async () => (await import("./run.ts")).run]])
+
+const help = `Usage: toolcall <command> [options]
+
+Commands:
+  run     Run the tool calls in a model's reply, and print the messages to send back
+
+Options:
+  -h, --help     Show this help, or a command's own
+  -v, --version  Show the version
+`
+
+const main = async ([name, ...args]: ReadonlyArray<string>): Promise<number> => {
+  if (name === "--version" || name === "-v") {
+    const manifest: { version: string } = createRequire(import.meta.url)("../../package.json")
+    process.stdout.write(`${manifest.version}\n`)
+    return exitCodes.ok
+  }
+  if (name === "--help" || name === "-h" || name === "help") {
+    process.stdout.write(help)
+    return exitCodes.ok
+  }
+  const load = name === undefined ? undefined : commands.get(name)
+  if (load !== undefined) return (await load())(args)
+  throw new CommandError(
+    "usage",
+    `${name === undefined ? "Name a command." : `There is no command ${quote(name)}.`}\n\n${help}`
+  )
+}
+
+const report = (error: unknown): number => {
+  const text =
+    error instanceof CommandError || !(error instanceof Error) ? messageOf(error) : (error.stack ?? error.message)
+  process.stderr.write(`toolcall: ${text.trimEnd().split("\n").map(printable).join("\n")}\n`)
+  return exitCodes[error instanceof CommandError ? error.kind : "crash"]
+}
+
+const code = await main(process.argv.slice(2)).catch(report)
+await flushed()
+// A tool that ignored its signal would otherwise keep the process alive.
+process.exit(code)

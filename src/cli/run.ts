@@ -1,0 +1,102 @@
+/** `toolcall run`. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Fiber from "effect/Fiber"
+import * as Batch from "../Batch.ts"
+import { interruptedText } from "../internal/present.ts"
+import type { Result } from "../wire/index.ts"
+import { choiceFlag, type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
+import { buildServices, loadTools } from "./load-tools.ts"
+import { showProgress } from "./progress.ts"
+import { readText } from "./read-text.ts"
+import { runCommand } from "./runtime.ts"
+import { formats, readReply, wires } from "./saved-reply.ts"
+import { table } from "./table.ts"
+import { interactive, printJson, printResult, reserveStdout } from "./terminal.ts"
+
+const help = `Usage: toolcall run --tools <module> [options] [reply file]
+
+Runs the tool calls in a model's reply, and prints the messages to send back as JSON.
+With no file, or with -, it reads standard input.
+
+Options:
+  --tools <module>        JavaScript or TypeScript whose default export is a toolkit.
+                          It may also export a \`layer\` with the tools' services.
+  --to <format>           ${formats.join(", ")}. Default: that of the reply.
+  --concurrency <n>       How many calls run at once. Default: 64.
+  --max-result-chars <n>  Where a result's text is cut. Default: 100000.
+  --no-repair             Refuse arguments that would need mending.
+  --fail-fast             Interrupt the other calls at the first failure.
+  --fail-on-error         Exit with 3 unless every call succeeded.
+  --table                 Show the table of calls even without a terminal.
+  -q, --quiet             Show no progress and no table.
+
+The table and the log go to standard error, and can hold secrets. NO_COLOR turns colour off.
+
+Exit codes:
+  0    every call has a result, which may be a failure for the model to read
+  1    the reply could not be read, or is a provider's error
+  2    the options or the module could not be used
+  3    a call did not succeed, under --fail-on-error
+  70   an unexpected error
+  130  interrupted by Ctrl-C (143 for SIGTERM); every call still has a result
+`
+
+export const run: Command = async (args) => {
+  const { positionals, values: flags } = parseFlags("run", args, {
+    tools: { type: "string" },
+    to: { type: "string" },
+    concurrency: { type: "string" },
+    "max-result-chars": { type: "string" },
+    "no-repair": { type: "boolean" },
+    "fail-fast": { type: "boolean" },
+    "fail-on-error": { type: "boolean" },
+    table: { type: "boolean" },
+    quiet: { type: "boolean", short: "q" },
+    help: { type: "boolean", short: "h" }
+  })
+  if (flags.help === true) return (printResult(help), exitCodes.ok)
+  if (positionals.length > 1) throw new CommandError("usage", "Give one reply file at a time.")
+  const to = choiceFlag("to", flags.to, formats)
+  const options: Batch.Options = {
+    concurrency: countFlag("concurrency", flags.concurrency),
+    maxResultChars: countFlag("max-result-chars", flags["max-result-chars"]),
+    repair: flags["no-repair"] !== true,
+    failFast: flags["fail-fast"]
+  }
+  reserveStdout()
+  const tools = await loadTools(flags.tools)
+  if (positionals.length === 0 && process.stdin.isTTY) {
+    throw new CommandError("usage", "Name a reply file, or pipe a reply in. To paste one, give - as the file.")
+  }
+  const text = await readText(positionals[0])
+  const live = interactive && flags.quiet !== true
+
+  return runCommand((stopped) =>
+    Effect.gen(function* () {
+      const { format, reply } = yield* readReply(text)
+      const print = (results: ReadonlyArray<Result>): void => printJson(wires[to ?? format].messages(reply, results))
+
+      const services = yield* Effect.raceFirst(
+        Effect.map(buildServices(tools), Either.right),
+        Effect.map(stopped, Either.left)
+      )
+      if (Either.isLeft(services)) {
+        print(
+          reply.calls.map(({ id }) => ({ _tag: "Interrupted", callId: id, text: interruptedText(false), media: [] }))
+        )
+        return services.left
+      }
+      const batch = yield* Effect.provide(Batch.start(tools.toolkit, reply.calls, options), services.right)
+      const progress = yield* Effect.fork(live ? showProgress(batch.events, reply.calls.length) : Effect.void)
+      const signalled = yield* Effect.raceFirst(Effect.as(batch.await, undefined), stopped)
+      const outcomes = yield* batch.interrupt
+      yield* Fiber.join(progress)
+
+      print(outcomes)
+      if (outcomes.length > 0 && (live || flags.table === true)) process.stderr.write(`\n${table(outcomes)}`)
+      const failed = flags["fail-on-error"] === true && outcomes.some((outcome) => outcome._tag !== "Success")
+      return signalled ?? (failed ? exitCodes.failed : exitCodes.ok)
+    })
+  )
+}

@@ -1,0 +1,53 @@
+/** Runs a command's effect as a process: its logs, its signals, and errors that tools leave behind. */
+import * as Cause from "effect/Cause"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as FiberId from "effect/FiberId"
+import * as Logger from "effect/Logger"
+import type * as Scope from "effect/Scope"
+import { inspect } from "node:util"
+import { printable } from "../internal/text.ts"
+import { type CommandError, exitCodes } from "./command.ts"
+import { paint } from "./terminal.ts"
+
+const printLines = (text: string): void => void process.stderr.write(`${text.split("\n").map(printable).join("\n")}\n`)
+
+const logger = Logger.make(({ annotations, cause, logLevel, message }) => {
+  const words = [message].flat().map((part) => (typeof part === "string" ? part : inspect(part)))
+  const labels = Array.from(
+    annotations,
+    ([key, value]) => `${key}=${typeof value === "string" ? value : inspect(value)}`
+  )
+  const trace = Cause.isEmpty(cause) ? "" : `\n${Cause.pretty(cause, { renderErrorCause: true }).replace(/^/gm, "  ")}`
+  process.stderr.write(`${paint("dim", logLevel.label)} `)
+  printLines([...words, ...labels].join(" ") + trace)
+})
+
+/**
+ * `stopped` gives the exit code once the process is asked to stop, and `program` decides what to do about it. A second
+ * signal ends the process at once.
+ */
+export const runCommand = async (
+  program: (stopped: Effect.Effect<number>) => Effect.Effect<number, CommandError, Scope.Scope>
+): Promise<number> => {
+  const stopped = Deferred.unsafeMake<number>(FiberId.none)
+  let first: number | undefined
+  for (const signal of ["SIGINT", "SIGTERM"] as const) {
+    process.on(signal, () => {
+      // npm passes on the Ctrl-C that the terminal has already sent, so one key press can arrive twice.
+      if (Date.now() - (first ??= Date.now()) > 500) process.exit(exitCodes[signal])
+      Deferred.unsafeDone(stopped, Effect.succeed(exitCodes[signal]))
+    })
+  }
+  // A stray timer or promise of one tool must not cost the other calls their results.
+  process.on("uncaughtException", (error) => printLines(`toolcall: a tool left an error behind: ${inspect(error)}`))
+  // Work that waits on nothing but a promise would let the process end without a word.
+  const keepAlive = setInterval(() => {}, 2 ** 30)
+  const exit = await Effect.runPromiseExit(
+    Effect.provide(Effect.scoped(program(Deferred.await(stopped))), Logger.replace(Logger.defaultLogger, logger))
+  )
+  clearInterval(keepAlive)
+  if (Exit.isFailure(exit)) throw Cause.squash(exit.cause)
+  return exit.value
+}

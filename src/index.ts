@@ -1,0 +1,7 @@
+export * as Batch from "./Batch.ts"
+export * as Outcome from "./Outcome.ts"
+export * as Tool from "./Tool.ts"
+export * as Toolkit from "./Toolkit.ts"
+export { ToolBatchError } from "./ToolBatchError.ts"
+export type { ToolCall } from "./ToolCall.ts"
+export * from "./failures.ts"

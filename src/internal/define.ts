@@ -1,0 +1,107 @@
+/** Checks a tool's options and compiles them, so that a mistake shows where the tool is written. */
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import { ToolDefect } from "../failures.ts"
+import type * as Tool from "../Tool.ts"
+import { type Codec, compile, compileInput } from "./codec.ts"
+import { build, type Definition, definitionOf, type Work } from "./definition.ts"
+import { messageOf } from "./describe.ts"
+import { isDeclared } from "./encode.ts"
+import { quote } from "./text.ts"
+
+type Options<Run> = Tool.Options<unknown, unknown, unknown> & { readonly run: Run }
+
+const allowsObject = (schema: Tool.JsonSchema): boolean => {
+  const branches = schema["anyOf"] ?? schema["oneOf"]
+  if (Array.isArray(branches) && !branches.some((branch) => !Predicate.isRecord(branch) || allowsObject(branch)))
+    return false
+  return schema["type"] === undefined || [schema["type"]].flat().includes("object")
+}
+
+const inputSchemaOf = (input: Codec): Tool.JsonSchema => {
+  const schema = input.jsonSchema()
+  if (allowsObject(schema)) return schema
+  throw new TypeError("providers send arguments as an object. Wrap the schema, as in Schema.Struct({ value: ... }).")
+}
+
+const deadlineOf = (timeout: Duration.DurationInput = "5 minutes"): Duration.Duration => {
+  const duration = Duration.decode(timeout)
+  if (Duration.isZero(duration)) throw new TypeError("it must be above zero. For no deadline, use Duration.infinity.")
+  return duration
+}
+
+const assemble = (name: string, options: Options<unknown>, handler: Definition["handler"]): Tool.Any => {
+  if (typeof name !== "string" || name === "") {
+    throw new TypeError('A tool needs a name as its first argument, as in Tool.make("search", { ... }).')
+  }
+  const option = <A>(field: string, read: () => A): A => {
+    try {
+      return read()
+    } catch (cause) {
+      throw new TypeError(`The \`${field}\` of tool ${quote(name)} cannot be used: ${messageOf(cause)}`, { cause })
+    }
+  }
+  if (typeof options.run !== "function") throw new TypeError(`Tool ${quote(name)} needs a \`run\` function.`)
+  if (typeof options.description !== "string") throw new TypeError(`Tool ${quote(name)} needs a \`description\`.`)
+  const input = option("input", () => compileInput(options.input))
+  const optional = (field: "output" | "failure"): Codec | undefined =>
+    options[field] === undefined ? undefined : option(field, () => compile(options[field]))
+  return build(
+    {
+      name,
+      description: options.description,
+      inputSchema: option("input", () => inputSchemaOf(input)),
+      readOnly: options.readOnly === true,
+      idempotent: options.readOnly === true || options.idempotent === true,
+      timeout: option("timeout", () => deadlineOf(options.timeout))
+    },
+    {
+      input,
+      output: optional("output"),
+      failure: optional("failure"),
+      exposeErrors: options.exposeErrors === true,
+      exclusive: false,
+      locks: [],
+      middleware: [],
+      handler
+    }
+  )
+}
+
+export const define = (name: string, options: Options<(input: unknown, call: Tool.Call) => Work>): Tool.Any =>
+  assemble(name, options, (input, attempt) => {
+    const work: unknown = options.run(input, {
+      ...attempt,
+      // Yielding lets a reader that keeps up see every update of a tight loop.
+      progress: (update) => Effect.suspend(() => (attempt.progress(update), Effect.yieldNow())),
+      attach: (attachment) => Effect.sync(() => attempt.attach(attachment))
+    })
+    if (Effect.isEffect(work)) return work as Work // Its services are those of the batch.
+    // An async handler is already running. Unobserved, its rejection would end the process.
+    if (Predicate.isPromiseLike(work)) work.then(undefined, () => {})
+    return Effect.die(
+      new TypeError(`The handler of ${quote(name)} did not return an Effect. Use Tool.fromPromise for it.`)
+    )
+  })
+
+export const definePromise = (
+  name: string,
+  options: Options<(input: unknown, call: Tool.PromiseCall) => unknown>
+): Tool.Any => {
+  const tool: Tool.Any = assemble(name, options, (input, attempt) =>
+    Effect.tryPromise({
+      try: async (signal) => {
+        const value = await options.run(input, { ...attempt, signal })
+        if (!Effect.isEffect(value) || !Predicate.hasProperty(value, "_op") || Predicate.hasProperty(value, "_tag"))
+          return value
+        throw new TypeError(
+          `The handler of ${quote(name)} returned an Effect, which nothing would run. Use Tool.make for it.`
+        )
+      },
+      // A rejection is how a promise reports a passing fault, so it is a typed failure that `Tool.retry` can see.
+      catch: (thrown) => (isDeclared(definitionOf(tool).failure, thrown) ? thrown : new ToolDefect({ defect: thrown }))
+    })
+  )
+  return tool
+}

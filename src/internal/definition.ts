@@ -1,0 +1,48 @@
+/** What a tool holds beyond its public fields. Types and services are erased here; the public signatures carry them. */
+import type * as Effect from "effect/Effect"
+import { pipeArguments } from "effect/Pipeable"
+import * as Predicate from "effect/Predicate"
+import type * as Tool from "../Tool.ts"
+import type { Codec } from "./codec.ts"
+
+export type Work = Effect.Effect<unknown, unknown>
+export type Middleware = (next: Work, call: Tool.Invocation) => Work
+
+/** A handler's view of its call, before it is dressed for Effects or for promises. */
+export type Attempt = Omit<Tool.PromiseCall, "signal">
+
+export interface Definition {
+  readonly input: Codec
+  readonly output: Codec | undefined
+  readonly failure: Codec | undefined
+  readonly exposeErrors: boolean
+  readonly exclusive: boolean
+  readonly locks: ReadonlyArray<(input: unknown) => string | ReadonlyArray<string>>
+  /** Innermost first. */
+  readonly middleware: ReadonlyArray<Middleware>
+  readonly handler: (input: unknown, attempt: Attempt) => Work
+}
+
+// Registered, so that a tool made by another copy of this package still runs.
+const key = Symbol.for("effect-toolcall/Tool")
+
+export const pipeable = {
+  pipe(this: unknown): unknown {
+    return pipeArguments(this, arguments)
+  }
+}
+
+export const isTool = (value: unknown): value is Tool.Any => Predicate.hasProperty(value, key)
+
+export const definitionOf = (tool: Tool.Any): Definition => Reflect.get(tool, key)
+
+export const build = <T extends Tool.Any>(fields: Omit<T, "pipe" | "~types">, definition: Definition): T =>
+  Object.assign(Object.create(pipeable), fields, { [key]: definition })
+
+export const revise = <T extends Tool.Any>(tool: T, changes: Partial<Definition>): T =>
+  build<T>(tool, { ...definitionOf(tool), ...changes })
+
+export const wrap = <T extends Tool.Any>(tool: T, middleware: Middleware): T =>
+  revise(tool, { middleware: [...definitionOf(tool).middleware, middleware] })
+
+export const rename = (tool: Tool.Any, name: string): Tool.Any => build({ ...tool, name }, definitionOf(tool))

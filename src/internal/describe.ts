@@ -1,0 +1,84 @@
+/** Describes values that a handler threw or returned. They can be anything, so nothing here throws. */
+import * as Cause from "effect/Cause"
+import * as Predicate from "effect/Predicate"
+
+const maxDepth = 32
+const maxValues = 10_000
+
+const errorFields = (error: Error): object => ({
+  name: error.name,
+  ...Object.fromEntries(Object.entries(error)),
+  message: error.message,
+  stack: error.stack,
+  cause: error.cause
+})
+
+/** A copy of `root` that `JSON.stringify` accepts. It is for logs, so it marks what it cannot carry. */
+export const snapshot = (root: unknown): unknown => {
+  const ancestors = new Set<object>()
+  let values = 0
+  const copy = (value: unknown): unknown => {
+    if (typeof value === "bigint") return `${value}n`
+    if (typeof value === "symbol") return value.toString()
+    if (typeof value === "function") return "[function]"
+    if (typeof value !== "object" || value === null) return value
+    if (ancestors.has(value)) return "[circular]"
+    if (ancestors.size >= maxDepth || ++values > maxValues) return "[…]"
+    ancestors.add(value)
+    try {
+      if (Cause.isCause(value))
+        return { failures: copy([...Cause.failures(value)]), defects: copy([...Cause.defects(value)]) }
+      const plain: unknown =
+        "toJSON" in value && typeof value.toJSON === "function"
+          ? value.toJSON()
+          : value instanceof Error
+            ? errorFields(value)
+            : value
+      if (Array.isArray(plain)) return plain.map(copy)
+      if (!Predicate.isRecord(plain)) return copy(plain)
+      return Object.fromEntries(Object.entries(plain).map(([key, field]) => [key, copy(field)]))
+    } catch {
+      return "[unreadable]"
+    } finally {
+      ancestors.delete(value)
+    }
+  }
+  return copy(root)
+}
+
+export const errorToJson = (error: Error, omit: ReadonlyArray<string> = []): object => ({
+  ...Object.fromEntries(
+    Object.entries(error).flatMap(([key, value]) => (omit.includes(key) ? [] : [[key, snapshot(value)]]))
+  ),
+  ...(error.cause === undefined ? {} : { cause: snapshot(error.cause) }),
+  message: error.message
+})
+
+/** A value's own message, or else its tag or class. It holds no other field, and no stack. */
+export const headlineOf = (value: unknown): string => {
+  try {
+    if (!Predicate.isObject(value)) return String(value)
+    // The message of these wrappers says only that something was caught.
+    if (Cause.isUnknownException(value)) return headlineOf(value.error)
+    if ("message" in value && typeof value.message === "string" && value.message !== "") return value.message
+    if ("_tag" in value && typeof value._tag === "string") return value._tag
+    return value instanceof Error ? value.name : ""
+  } catch {
+    return ""
+  }
+}
+
+/** A value's own message or, when it has none, its fields. For the host only. */
+export const messageOf = (value: unknown): string => {
+  const headline = headlineOf(value)
+  try {
+    if (!Predicate.isObject(value) || ("message" in value && headline !== "" && value.message !== "")) return headline
+    const fields = Array.isArray(value)
+      ? value
+      : Object.fromEntries(Object.entries(value).filter(([key]) => key !== "_tag"))
+    const json = JSON.stringify(snapshot(fields))
+    return headline === "" ? json : json === "{}" ? headline : `${headline} ${json}`
+  } catch {
+    return "[unreadable]"
+  }
+}

@@ -1,0 +1,32 @@
+/** `Tool.call`. */
+import * as Effect from "effect/Effect"
+import * as FiberRef from "effect/FiberRef"
+import type { ToolFailure } from "../failures.ts"
+import type * as Tool from "../Tool.ts"
+import { isTool } from "./definition.ts"
+import { randomId } from "./names.ts"
+import { runTyped } from "./pipeline.ts"
+import { currentSession, Session } from "./session.ts"
+import { settingsOf } from "./settings.ts"
+import { shield } from "./supervise.ts"
+
+export const callDirectly = (
+  tool: Tool.Any,
+  input: unknown = {},
+  options: Tool.CallOptions = {}
+): Effect.Effect<unknown, ToolFailure> =>
+  // Uninterruptible from the moment the call takes its place in the queue, which it must give up again.
+  Effect.uninterruptibleMask((restore) =>
+    FiberRef.getWith(currentSession, (shared) => {
+      if (!isTool(tool)) throw new TypeError("Tool.call needs a tool as its first argument.")
+      const session = shared ?? new Session(settingsOf(options))
+      const call = session.open(tool, options.callId ?? `call_${randomId(6)}`, tool.name, options.idempotencyKey)
+      return Effect.flatMap(
+        shield(runTyped(call, tool, input), () => call.stop(), restore),
+        (outcome) => {
+          if (outcome._tag === "Success") return Effect.succeed(outcome.value)
+          return outcome._tag === "Failure" ? Effect.fail(outcome.error) : Effect.interrupt
+        }
+      )
+    })
+  )

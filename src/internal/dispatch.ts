@@ -1,0 +1,47 @@
+/** Enters a model's calls into a session, in call order, so that a repeat of a call runs once. */
+import type * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import type { Outcome } from "../Outcome.ts"
+import type { ToolCall } from "../ToolCall.ts"
+import type { Toolkit } from "../Toolkit.ts"
+import { canonical } from "./json.ts"
+import { lookUp, notFound } from "./lookup.ts"
+import { parseArguments } from "./parse.ts"
+import { runCall, runRepeat, runUnknown } from "./pipeline.ts"
+import type { CallState, Session } from "./session.ts"
+
+/** Calls can come straight from a body that nobody checked. Even a malformed one gets its outcome. */
+const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null | undefined): ToolCall => ({
+  id: typeof given?.id === "string" || typeof given?.id === "number" ? String(given.id) : "",
+  name: typeof given?.name === "string" ? given.name : "",
+  arguments: given?.arguments,
+  cutOff: given?.cutOff === true
+})
+
+export const dispatch = (
+  session: Session,
+  toolkit: Toolkit,
+  given: Iterable<ToolCall>
+): Array<Effect.Effect<Outcome>> => {
+  const requests = Array.from(given, normalise)
+  const uses = new Map<string, number>()
+  for (const { id } of requests) uses.set(id, (uses.get(id) ?? 0) + 1)
+  const firsts = new Map<string, CallState>()
+
+  return requests.map((request) => {
+    const tool = lookUp(toolkit, request.name)
+    if (tool === undefined) {
+      const call = session.open(undefined, request.id, request.name)
+      return runUnknown(call, request, () => notFound(toolkit, request.name, request.id))
+    }
+    // Arguments are compared as values, so spacing and the order of keys do not make a repeat run twice.
+    const parsed =
+      uses.get(request.id) === 1 ? undefined : Either.getOrUndefined(parseArguments(request, session.settings))
+    const identity = parsed === undefined ? undefined : canonical([request.id, tool.name, parsed.value])
+    const first = identity === undefined ? undefined : firsts.get(identity)
+    if (first !== undefined) return runRepeat(session.open(undefined, request.id, tool.name), first)
+    const call = session.open(tool, request.id, tool.name)
+    if (identity !== undefined) firsts.set(identity, call)
+    return runCall(call, tool, request)
+  })
+}

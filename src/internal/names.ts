@@ -1,0 +1,60 @@
+const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+/** Up to 10 letters and digits from 64-bit FNV-1a. Aliases and ids in stored conversations depend on it: keep it. */
+export const digest = (text: string, length: number): string => {
+  let hash = 0xcbf29ce484222325n
+  for (let i = 0; i < text.length; i++) hash = BigInt.asUintN(64, (hash ^ BigInt(text.charCodeAt(i))) * 0x100000001b3n)
+  let out = ""
+  for (; out.length < length; hash /= 62n) out += alphabet.charAt(Number(hash % 62n))
+  return out
+}
+
+/** A name that every provider accepts: the name itself, or an alias that depends on nothing but the name. */
+export const wireName = (name: string): string =>
+  /^[\w-]{1,64}$/.test(name) ? name : `${name.slice(0, 57).replace(/[^\w-]/g, "_")}_${digest(name.slice(0, 1024), 6)}`
+
+/** Random hex. It does not come from Effect's `Random`, because a seeded one would repeat idempotency keys. */
+export const randomId = (bytes: number): string => {
+  let out = ""
+  for (const byte of crypto.getRandomValues(new Uint8Array(bytes))) out += byte.toString(16).padStart(2, "0")
+  return out
+}
+
+/** Edits between two words, counting a swap of neighbours as one. */
+const distance = (a: string, b: string): number => {
+  let before: Array<number> = []
+  let previous = Array.from({ length: b.length + 1 }, (_, j) => j)
+  for (let i = 1; i <= a.length; i++) {
+    const row = [i]
+    for (let j = 1; j <= b.length; j++) {
+      const edit = Math.min(previous[j]! + 1, row[j - 1]! + 1, previous[j - 1]! + (a[i - 1] === b[j - 1] ? 0 : 1))
+      const swapped = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1]
+      row.push(swapped ? Math.min(edit, before[j - 2]! + 1) : edit)
+    }
+    before = previous
+    previous = row
+  }
+  return previous[b.length]!
+}
+
+const fold = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, "")
+
+/** The candidate that `name` most resembles, if any is close. It is only ever a suggestion. */
+export const nearest = (name: string, candidates: Iterable<string>): string | undefined => {
+  if (name.length > 256) return undefined
+  const wanted = fold(name)
+  let best: string | undefined
+  let least = Math.max(2, Math.floor(wanted.length / 3)) + 1
+  for (const candidate of candidates) {
+    const folded = fold(candidate)
+    // A namespace in front, as in "functions.search", is as near as one slip.
+    const nested = name.endsWith(`.${candidate}`) || candidate.endsWith(`.${name}`)
+    if (!nested && Math.abs(folded.length - wanted.length) >= least) continue
+    const edits = nested ? 1 : distance(wanted, folded)
+    if (edits < least && edits < Math.max(wanted.length, folded.length)) {
+      best = candidate
+      least = edits
+    }
+  }
+  return best
+}

@@ -1,0 +1,75 @@
+/** Stage 5: the handler inside its middleware. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import { ToolDefect } from "../failures.ts"
+import type * as Tool from "../Tool.ts"
+import { definitionOf, type Work } from "./definition.ts"
+import { isDeclared } from "./encode.ts"
+import { toMedia } from "./media.ts"
+import type { CallState } from "./session.ts"
+import { quote } from "./text.ts"
+
+const maxRetried = 100
+
+const isAbortError = (given: unknown): boolean => {
+  try {
+    const error = given instanceof ToolDefect ? given.defect : Cause.isUnknownException(given) ? given.error : given
+    return Predicate.hasProperty(error, "name") && error.name === "AbortError"
+  } catch {
+    return false
+  }
+}
+
+/** What went wrong in a call's attempts. */
+export interface Attempts {
+  /** What ended each attempt that was followed by another. */
+  readonly retried: Array<Cause.Cause<unknown>>
+  /** What ended the latest attempt, if it failed. */
+  last: Cause.Cause<unknown>
+}
+
+export const invoke = (call: CallState, tool: Tool.Any, input: unknown, history: Attempts): Work => {
+  const { failure, handler, middleware } = definitionOf(tool)
+  const { callId, idempotencyKey, toolName } = call
+  let attempts = 0
+
+  // Every attempt starts here, so the rule against repeats holds for any middleware and not only for `Tool.retry`.
+  const begin = Effect.suspend(() => {
+    const attempt = ++attempts
+    if (attempt > 1) {
+      const { last, retried } = history
+      if (!Cause.isEmpty(last) && retried.push(last) > maxRetried) retried.shift()
+      history.last = Cause.empty
+      if (!tool.idempotent) {
+        return Effect.die(new Error(`Middleware tried to run ${quote(toolName)} again, but it is not safe to repeat.`))
+      }
+      call.emit({ _tag: "Retrying", attempt, cause: last })
+      call.media = []
+    }
+    return handler(input, {
+      callId,
+      idempotencyKey,
+      attempt,
+      progress: (update) => call.emit({ _tag: "Progress", update }),
+      attach: (attachment) => {
+        if (attempt === attempts && call.outcome === undefined) call.media = [...call.media, toMedia(attachment)]
+      }
+    })
+  })
+
+  const attempt = Effect.catchAllCause(begin, (cause) => {
+    const errors = [...Cause.failures(cause), ...Cause.defects(cause)]
+    const aborted = errors.length > 0 && errors.every((error) => isAbortError(error) && !isDeclared(failure, error))
+    history.last = aborted ? Cause.empty : cause
+    return aborted ? Effect.interrupt : Effect.failCause(cause)
+  })
+
+  const invocation: Tool.Invocation = { toolName, callId, idempotencyKey, input }
+  const wrapped = middleware.reduce<Work>((next, wrap) => Effect.suspend(() => wrap(next, invocation)), attempt)
+  return Effect.suspend(() => {
+    call.started = true
+    call.emit({ _tag: "Started" })
+    return wrapped
+  })
+}

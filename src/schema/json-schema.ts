@@ -1,0 +1,76 @@
+/** Raw JSON Schema as a tool's `input`, `output` or `failure`. */
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { Compile, type XSchema } from "typebox/schema"
+import { toParseIssue } from "../internal/issues.ts"
+import { embed } from "../internal/json-schema.ts"
+import { toJson } from "../internal/json.ts"
+import { type Document, indexDocument } from "../internal/refs.ts"
+import { formatIssues, quote } from "../internal/text.ts"
+import type { JsonSchema } from "../Tool.ts"
+import { toIssues } from "./typebox-issues.ts"
+
+export interface Options {
+  /** Checks `format` keywords such as `email` and `date-time`. By the standard they only describe. Default: false. */
+  readonly formats?: boolean | undefined
+}
+
+const dialect = /^https?:\/\/json-schema\.org\/(?:draft\/(?:2020-12|2019-09)\/|draft-0[67]\/|)schema#?$/
+const types = ["null", "boolean", "object", "array", "number", "integer", "string"]
+
+/** The validator would let these pass and then accept everything, or nothing. */
+const refuseUnusable = ({ nodes, resolve }: Document): void => {
+  for (const node of nodes) {
+    for (const ref of [node["$ref"], node["$dynamicRef"]]) {
+      if (typeof ref !== "string" || resolve(node, ref) !== undefined) continue
+      throw new TypeError(
+        ref.startsWith("#")
+          ? `The JSON Schema's reference ${quote(ref)} points at nothing.`
+          : `The JSON Schema has a remote reference, ${quote(ref)}, and those are never fetched. Copy it into "$defs".`
+      )
+    }
+    const declared = node["$schema"]
+    if (typeof declared === "string" && !dialect.test(declared)) {
+      throw new TypeError(`The JSON Schema's dialect ${quote(declared)} is not supported. Use 2020-12 or draft 7.`)
+    }
+    const unknown = [node["type"] ?? []].flat().find((type) => typeof type !== "string" || !types.includes(type))
+    if (unknown !== undefined) {
+      throw new TypeError(
+        `The JSON Schema has the type ${JSON.stringify(unknown)}. The types are: ${types.join(", ")}.`
+      )
+    }
+  }
+}
+
+const copyOf = (schema: unknown): JsonSchema | boolean => {
+  if (typeof schema !== "boolean" && !Predicate.isRecord(schema)) {
+    throw new TypeError("A JSON Schema is an object or a boolean. If you have its text, JSON.parse it first.")
+  }
+  const json = toJson(schema)
+  if (json._tag === "Left")
+    throw new TypeError(`The JSON Schema is not plain JSON: ${formatIssues([json.left]).join()}.`)
+  return JSON.parse(json.right ?? "")
+}
+
+/**
+ * Makes a schema that validates against raw JSON Schema, 2020-12 or draft 7. Values pass through unchanged, so a
+ * `default` is not filled in. `A` is your word for the type: nothing checks it against the schema.
+ *
+ * Throws a `TypeError` for a schema that cannot be used, such as one with a remote `$ref`.
+ */
+export const fromJsonSchema = <A = Record<string, unknown>>(
+  schema: object | boolean,
+  options?: Options
+): Schema.Schema<A> => {
+  const checked = copyOf(schema)
+  const document = indexDocument(typeof checked === "boolean" ? {} : checked)
+  refuseUnusable(document)
+  if (options?.formats !== true) for (const node of document.nodes) Reflect.deleteProperty(node, "format")
+  const validator = Compile<XSchema>(checked)
+  const parse = (): ParseResult.DeclarationDecodeUnknown<A, never> => (value, _, ast) =>
+    validator.Check(value)
+      ? ParseResult.succeed(value as A) // The caller vouches for `A`.
+      : ParseResult.fail(toParseIssue(ast, value, toIssues(validator.Errors(value)[1], value, document)))
+  return Schema.declare([], { decode: parse, encode: parse }, { jsonSchema: embed(copyOf(schema)) })
+}

@@ -1,0 +1,54 @@
+import * as Data from "effect/Data"
+import type { Outcome } from "../Outcome.ts"
+import type { ToolCall } from "../ToolCall.ts"
+
+/**
+ * Why the model stopped. `"incomplete"` is a stream that ended without saying, and `"pause"` asks for the conversation
+ * to be sent again as it is. Whether there is anything to run depends on `calls` alone.
+ */
+export type FinishReason = "tool_calls" | "stop" | "length" | "content_filter" | "pause" | "incomplete" | "other"
+
+/** Token counts. One that the provider did not report is 0. */
+export interface Usage {
+  /** Includes the cached ones. */
+  readonly inputTokens: number
+  /** Includes those spent on reasoning. */
+  readonly outputTokens: number
+  readonly cachedInputTokens: number
+  readonly reasoningTokens: number
+}
+
+/** One turn of a model. It is plain JSON, so it can be stored and given to `messages` later. */
+export interface Reply {
+  /** In the model's order, with the provider's ids. A call that came without an id is given one. */
+  readonly calls: ReadonlyArray<ToolCall>
+  readonly text: string
+  readonly finishReason: FinishReason
+  readonly usage: Usage
+  /** What the provider needs back, such as reasoning and signatures. Keep it as it is; only `messages` reads it. */
+  readonly native?: { readonly format: string; readonly items: ReadonlyArray<Readonly<Record<string, unknown>>> }
+}
+
+/** The part of an outcome that goes on the wire. An outcome that was stored as JSON still has it. */
+export type Result = Pick<Outcome, "_tag" | "callId" | "text" | "media">
+
+export interface MessageOptions {
+  /** The conversation so far, in the same format. An id that it already uses is replaced with a new one. */
+  readonly history?: ReadonlyArray<unknown> | undefined
+}
+
+/** The body or the stream is not a reply in this format. */
+export class InvalidReply extends Data.TaggedError("InvalidReply")<{ readonly message: string }> {
+  readonly code = "INVALID_REPLY"
+}
+
+/** The provider sent an error in place of a reply, or in the middle of one. */
+export class ProviderError extends Data.TaggedError("ProviderError")<{
+  readonly message: string
+  /** The provider's own code or type, such as `insufficient_quota`. */
+  readonly providerCode: string | undefined
+  /** The provider's error object, whole. */
+  readonly error: unknown
+}> {
+  readonly code = "PROVIDER_ERROR"
+}

@@ -1,0 +1,36 @@
+/** Sorts attachments into what all three formats take. The rest becomes a note, or the request would be refused. */
+import * as Either from "effect/Either"
+import * as Encoding from "effect/Encoding"
+import { quote, shorten } from "../../internal/text.ts"
+import type { Media } from "../../Outcome.ts"
+
+const images = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const
+export type ImageType = (typeof images)[number]
+
+const maxTextChars = 100_000
+
+export interface Parts<A> {
+  /** The most base64 that the provider takes for one image. */
+  readonly maxImageChars: number
+  readonly text: (text: string) => A
+  readonly image: (mediaType: ImageType, data: string) => A
+  readonly pdf: (name: string, data: string) => A
+}
+
+export const dataUrl = (mediaType: string, data: string): string => `data:${mediaType};base64,${data}`
+
+export const toPart = <A>({ data, mediaType, name }: Media, parts: Parts<A>): A => {
+  const label = `Attachment${name === undefined ? "" : ` ${quote(name)}`} (${mediaType})`
+  const note = (why: string): A => parts.text(`[${label} was not sent: ${why}.]`)
+  if (data === "") return note("it is empty")
+  const image = images.find((type) => type === mediaType)
+  if (image !== undefined)
+    return data.length <= parts.maxImageChars ? parts.image(image, data) : note("it is too large")
+  if (mediaType === "application/pdf") return parts.pdf(name ?? "attachment.pdf", data)
+  const textual = /^text\/|[/+](?:json|xml|yaml)$/.test(mediaType)
+  const text = textual ? Either.getOrUndefined(Encoding.decodeBase64String(data)) : undefined
+  if (text === undefined) return note("the provider does not take this type")
+  return parts.text(
+    `${label}:\n${shorten(text, maxTextChars, (omitted) => `\n[… ${omitted} characters truncated …]\n`)}`
+  )
+}

@@ -1,0 +1,102 @@
+/** Joins the tool call deltas of a Chat Completions stream, whatever the server does with `index` and `id`. */
+import * as Predicate from "effect/Predicate"
+import { type Fields, fields, idOf, keep, string } from "./body.ts"
+import { isCallExtra } from "./chat-reply.ts"
+import { mergeInto } from "./chat-fields.ts"
+import { exactArguments } from "./exact-json.ts"
+
+class Draft {
+  id = ""
+  name = ""
+  text = ""
+  custom = false
+  readonly extra: Fields = {}
+  private depth = 0
+  private inString = false
+  private escaped = false
+  /** Characters other than white space, so 2 for `{}`. */
+  size = 0
+
+  /** Looks at each character once, so knowing whether the text is whole costs linear time. */
+  append(fragment: string): void {
+    this.text += fragment
+    for (let i = 0; i < fragment.length; i++) {
+      const c = fragment.charAt(i)
+      if (c > " ") this.size++
+      if (this.escaped) this.escaped = false
+      else if (c === '"') this.inString = !this.inString
+      else if (this.inString) this.escaped = c === "\\"
+      else if (c === "{" || c === "[") this.depth++
+      else if (c === "}" || c === "]") this.depth--
+    }
+  }
+
+  get closed(): boolean {
+    return this.size > 0 && this.depth <= 0 && !this.inString
+  }
+}
+
+/** Whether a delta that reached `draft` belongs to another call. */
+const opensAnother = (draft: Draft, id: string, name: string, text: string, indexed: boolean): boolean => {
+  // Some servers make up a new id for each fragment of one call, but those fragments have an index and no name.
+  if (id !== "" && draft.id !== "" && id !== draft.id)
+    return name !== "" || !indexed || (draft.closed && text.trim() !== "")
+  if (name === "" || draft.name === "") return false
+  // Before any arguments, a further name without an id is the rest of the name.
+  if (name !== draft.name) return draft.size > 0 || id !== ""
+  // The same name again is a repeated header, unless the call is whole and a new one begins.
+  if (!draft.closed) return false
+  return draft.id === "" || (id !== "" && draft.size > 2 && text.trimStart().startsWith("{"))
+}
+
+export class CallDrafts {
+  private readonly drafts: Array<Draft> = []
+  private readonly byIndex = new Map<unknown, Draft>()
+  /** By index and id together, for a server that sends calls side by side under one index, or none. */
+  private readonly byId = new Map<string, Draft>()
+
+  push(delta: Fields): void {
+    const custom = delta["type"] === "custom" || (delta["function"] === undefined && delta["custom"] !== undefined)
+    const part = fields(delta[custom ? "custom" : "function"])
+    const given = exactArguments(part[custom ? "input" : "arguments"])
+    const text = Predicate.isObject(given) ? JSON.stringify(given) : string(given)
+    const [id, name, index] = [idOf(delta["id"]), string(part["name"]), idOf(delta["index"])]
+    const extra = keep(delta, isCallExtra)
+
+    const latest = this.drafts.at(-1)
+    let draft = this.byId.get(`${index} ${id}`) ?? (index === "" ? latest : this.byIndex.get(index))
+    if (draft === undefined && id === "" && name === "" && text === "" && Object.keys(extra).length === 0) return
+    // Some servers count fragments in `index`. The id then says that the unfinished call goes on.
+    if (draft === undefined && name === "" && id !== "" && id === latest?.id && !latest.closed) draft = latest
+    if (draft === undefined || opensAnother(draft, id, name, text, index !== "")) {
+      draft = new Draft()
+      this.drafts.push(draft)
+    }
+    this.byIndex.set(index, draft)
+    if (id !== "") this.byId.set(`${index} ${id}`, draft)
+
+    draft.id ||= id
+    draft.custom ||= custom
+    if (name !== draft.name) draft.name += name
+    draft.append(text)
+    mergeInto(draft.extra, extra)
+  }
+
+  /** In the shape of a whole message's `tool_calls`. */
+  finish(): Array<Fields> {
+    const calls: Array<Draft> = []
+    for (const draft of this.drafts) {
+      const previous = calls.at(-1)
+      // A fragment that never got a header of its own was the rest of the call before it.
+      if (previous !== undefined && draft.id === "" && draft.name === "" && (!previous.closed || draft.size === 0)) {
+        previous.append(draft.text)
+        mergeInto(previous.extra, draft.extra)
+      } else calls.push(draft)
+    }
+    return calls.map(({ custom, extra, id, name, text }) =>
+      custom
+        ? { ...extra, id, type: "custom", custom: { name, input: text } }
+        : { ...extra, id, function: { name, arguments: text } }
+    )
+  }
+}

@@ -1,0 +1,24 @@
+import { readFileSync } from "node:fs"
+import { fileURLToPath } from "node:url"
+import { defineConfig } from "vitest/config"
+
+const manifest = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"))
+
+// Tests import the public entry points, and get their source.
+const alias = Object.entries<{ default?: string }>(manifest.exports).flatMap(([entry, { default: built }]) =>
+  built === undefined
+    ? []
+    : {
+        find: new RegExp(`^${manifest.name}${entry.slice(1)}$`),
+        replacement: fileURLToPath(new URL(built.replace("dist", "src").replace(/js$/, "ts"), import.meta.url))
+      }
+)
+
+export default defineConfig({
+  resolve: { alias },
+  test: {
+    include: ["test/**/*.test.ts"],
+    testTimeout: 60_000,
+    typecheck: { enabled: true, include: ["test/**/*.test-d.ts"], tsconfig: "test/types/tsconfig.json" }
+  }
+})
