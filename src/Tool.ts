@@ -159,7 +159,9 @@ export const fromPromise: <
 >(
   name: Name,
   options: Options<I, O, F> & {
-    readonly run: (input: TypeOf<I, NoInput>, call: PromiseCall) => O extends AnySchema ? PromiseLike<O["Type"]> | O["Type"] : A
+    readonly run: O extends AnySchema
+      ? (input: TypeOf<I, NoInput>, call: PromiseCall) => PromiseLike<O["Type"]> | O["Type"]
+      : (input: TypeOf<I, NoInput>, call: PromiseCall) => A
   }
 ) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, Awaited<A>>, TypeOf<F, never> | ToolDefect> = definePromise as never // As in `make`.
 

@@ -44,7 +44,6 @@ const balanced = (causes: ReadonlyArray<Cause.Cause<unknown>>, from = 0, to = ca
   return Cause.parallel(balanced(causes, from, middle), balanced(causes, middle, to))
 }
 
-
 /** What `recover` needs in order to put a handler's result in the place of a failure. */
 const membersOf = globalValue("effect-toolcall/members", () => new WeakMap<object, Members>())
 

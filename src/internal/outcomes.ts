@@ -127,7 +127,10 @@ export const unfinished = (
   if (!timedOut) {
     if (retried.length === 0) return interrupted(call)
     const before = retried.reduce((all, next) => Cause.sequential(all, next))
-    return Effect.zipRight(logCause(call, "A tool was interrupted after attempts that failed.", before), interrupted(call))
+    return Effect.zipRight(
+      logCause(call, "A tool was interrupted after attempts that failed.", before),
+      interrupted(call)
+    )
   }
   const { callId, toolName } = call
   const cleanup = clean ? Cause.empty : cause

@@ -49,7 +49,9 @@ export const toIssues = (
     if (error.keyword === "required") {
       const properties = propertiesAt(document, error.schemaPath)
       return error.params.requiredProperties.map((key) => {
-        const type = Predicate.isRecord(properties[key]) ? [properties[key]["type"] ?? []].flat().join(" or ") : ""
+        const type = Predicate.isRecord(properties[key])
+          ? [properties[key]["type"] ?? []].flat().map(String).join(" or ")
+          : ""
         return { path: [...path, key], message: type === "" ? "is missing" : `is missing; expected ${type}` }
       })
     }

@@ -56,11 +56,13 @@ test("a direct call has the tool's exact success, error and requirement types", 
 
 test("a handler must give the output's type", () => {
   const output = Schema.Struct({ state: Schema.Literal("paid") })
-  Tool.make("t", { description: "", output, run: () => Effect.succeed({ state: "paid" }) })
+  Tool.make("t", { description: "", output, run: (_) => Effect.succeed({ state: "paid" }) })
+  const tool = Tool.fromPromise("t", { description: "", output, run: async (_) => ({ state: "paid" }) })
+  expectTypeOf<Tool.Output<typeof tool>>().toEqualTypeOf<{ readonly state: "paid" }>()
   // @ts-expect-error not the literal
-  Tool.make("t", { description: "", output, run: () => Effect.succeed({ state: "open" }) })
+  Tool.make("t", { description: "", output, run: (_) => Effect.succeed({ state: "open" }) })
   // @ts-expect-error not the literal
-  Tool.fromPromise("t", { description: "", output, run: async () => ({ state: "open" }) })
+  Tool.fromPromise("t", { description: "", output, run: async (_) => ({ state: "open" }) })
   // @ts-expect-error a promise is not an Effect
   Tool.make("t", { description: "", run: async () => 1 })
 })
@@ -91,12 +93,11 @@ test("Batch.all keeps the shape", () => {
 })
 
 test("narrowing on toolName narrows the rest", () => {
-  const check = (error: All, success: Successes) => {
+  for (const [error, success] of [] as Array<[All, Successes]>) {
     if (error._tag === "ToolExecutionError" && error.toolName === "search")
       expectTypeOf(error.reason).toEqualTypeOf<Gone | ToolDefect>()
     if (success.toolName === "refund") expectTypeOf(success.value).toEqualTypeOf<Receipt>()
   }
-  void check
 })
 
 test("a new failure breaks an exhaustive handler", () => {
@@ -113,6 +114,7 @@ test("a new failure breaks an exhaustive handler", () => {
   void Tool.call(search, { query: "" }).pipe(
     Effect.catchTag("ToolExecutionError", ({ reason }) => Effect.succeed(explain(reason)))
   )
+  expectTypeOf<Tool.Failure<typeof wider>>().toEqualTypeOf<Failures<"search", Gone | SqlError>>()
   void Tool.call(wider, { query: "" }).pipe(
     // @ts-expect-error SqlError is not handled
     Effect.catchTag("ToolExecutionError", ({ reason }) => Effect.succeed(explain(reason)))

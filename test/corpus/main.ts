@@ -1,0 +1,15 @@
+/** Checks the library against public data that is not part of the project. See docs/architecture.md for the layout. */
+import { existsSync } from "node:fs"
+import { resolve } from "node:path"
+import { checkBfcl } from "./bfcl.ts"
+import { checkReplies } from "./replies.ts"
+import { finish } from "./report.ts"
+
+const folder = process.argv[2]
+if (folder === undefined || !existsSync(resolve(folder, "replies"))) {
+  console.error("Usage: npm run test:corpus -- <folder with replies, recordings, bfcl and json-schema-test-suite>")
+  process.exit(2)
+}
+await checkReplies(resolve(folder))
+await checkBfcl(resolve(folder))
+finish()

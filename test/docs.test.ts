@@ -1,0 +1,86 @@
+/**
+ * Every `ts` block in the docs is a whole program: it is compiled against the build and run. A `text` block is what the
+ * block before it prints. In `sh` blocks, `npx toolcall` lines are run here, and the rest are what CI itself runs.
+ */
+import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { beforeAll, expect, it } from "vitest"
+import { node, root, scratch, toolcall } from "./support/cli.ts"
+
+const pages = [
+  "README.md",
+  ...readdirSync(join(root, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))
+]
+const read = (path: string) => readFileSync(join(root, path), "utf8")
+
+const blocks = pages.flatMap((page) =>
+  [...read(page).matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(([, language, code], i, all) => ({
+    name: `${page.replace(/\W/g, "-")}-${i + 1}`,
+    language,
+    code: code!,
+    follows: all[i - 1]?.[1],
+    prints: all[i + 1]?.[1] === "text" ? all[i + 1]![2] : undefined
+  }))
+)
+const programs = blocks.filter(({ language }) => language === "ts")
+const { folder, write } = scratch()
+const masked = (text: string) =>
+  text
+    .replace(/ref [0-9a-f]{8}/g, "ref")
+    .replace(/^timestamp=.*?(?=^\S|(?![^]))/gms, "")
+    .trim()
+
+let compiled: Awaited<ReturnType<typeof node>>
+beforeAll(async () => {
+  for (const { code, name } of programs) write(`${name}.ts`, code)
+  const compilerOptions = { noEmit: false, declaration: true, rootDir: root, outDir: "out" }
+  write(
+    "tsconfig.json",
+    JSON.stringify({
+      extends: "../../tsconfig.json",
+      compilerOptions,
+      include: [],
+      files: [...programs.map(({ name }) => `${name}.ts`), "../../docs/examples/files/tools.ts"]
+    })
+  )
+  compiled = await node(["node_modules/typescript/bin/tsc", "-p", folder])
+}, 180_000)
+
+it("every program compiles", () => expect(compiled).toMatchObject({ code: 0, stdout: "" }))
+
+it.concurrent.each(programs)("$name runs, and prints what the page says", async ({ name, prints }) => {
+  const { code, stderr, stdout } = await node([join(folder, "out", folder.slice(root.length), `${name}.js`)])
+  expect([code, stderr, masked(stdout)]).toEqual([0, "", masked(prints ?? "")])
+})
+
+it("no block escapes these checks", () => {
+  expect(
+    blocks.filter(
+      ({ follows, language }) =>
+        !["ts", "sh"].includes(language!) && !(language === "text" && ["ts", "sh"].includes(follows!))
+    )
+  ).toEqual([])
+})
+
+const commands = blocks
+  .filter(({ language }) => language === "sh")
+  .flatMap(({ code, prints }) =>
+    code
+      .trim()
+      .split(/\n| && /)
+      .map((line) => ({ line: line.replace(/ +#.*/, ""), prints }))
+  )
+
+it.concurrent.each(commands)("$line works", async ({ line, prints }) => {
+  if (line.startsWith("npx toolcall ")) {
+    const { code, stdout } = await toolcall(line.split(" ").slice(2))
+    expect([code, masked(stdout)]).toEqual([0, prints === undefined ? expect.any(String) : masked(prints)])
+  } else expect(read(".ci/run")).toContain(line.replace(/ <.*/, ""))
+})
+
+it("every link leads to a file of the project", () => {
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => join(dirname(page), target!))
+  )
+  expect(links.filter((link) => !existsSync(join(root, link)))).toEqual([])
+})

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Installs the package outside the checkout, from a tarball and from a git URL, and uses it there.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+tarball=$work/$(cd "$root" && npm pack --silent --pack-destination "$work" | tail -n 1)
+"$root/node_modules/.bin/publint" --strict "$tarball"
+"$root/node_modules/.bin/attw" --profile esm-only --format ascii "$tarball"
+
+# The git URL gives the last commit, without changes that are not committed.
+for source in "$tarball" "git+file://$root"; do
+  cd "$(mktemp -d "$work/user-XXXX")"
+  echo '{ "type": "module", "private": true }' > package.json
+  npm install --silent effect@3 "$source"
+  cp -r "$root/docs/examples/files/." .
+  npx toolcall run --tools tools.ts reply.json > messages.json 2> log.txt || { cat log.txt; exit 1; }
+  cp "$root/test/package/use.mjs" .
+  node use.mjs
+  echo "Works when installed from ${source%%:*}"
+done

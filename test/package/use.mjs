@@ -1,0 +1,18 @@
+// Runs in a folder where the package is installed and has just run the example from the command line.
+import assert from "node:assert/strict"
+import { readFileSync } from "node:fs"
+import { Effect } from "effect"
+import { Batch, Tool, Toolkit } from "effect-toolcall"
+import { fromJsonSchema } from "effect-toolcall/json-schema"
+import { OpenAiChat } from "effect-toolcall/wire"
+
+const printed = readFileSync("messages.json", "utf8")
+assert.match(printed, /oat milk.*invalid arguments.*no tool named.*NoSuchNote.*failed unexpectedly.*timed out/s)
+assert.doesNotMatch(printed, /hunter2/)
+
+const toolkit = Toolkit.make(
+  Tool.fromPromise("read_note", { description: "", input: fromJsonSchema({ type: "object" }), run: ({ name }) => name })
+)
+const reply = await Effect.runPromise(OpenAiChat.parse(readFileSync("reply.json", "utf8")))
+const messages = OpenAiChat.messages(reply, await Effect.runPromise(Batch.settle(toolkit, reply.calls)))
+assert.deepEqual([messages.length, messages[1].content], [7, "shopping.txt"])
