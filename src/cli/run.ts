@@ -75,6 +75,8 @@ export const run: Command = async (args) => {
   return runCommand((stopped) =>
     Effect.gen(function* () {
       const { format, reply } = yield* readReply(text)
+      if (reply.finishReason === "incomplete")
+        yield* Effect.logWarning("The reply stops before its end, so calls may be missing.")
       const print = (results: ReadonlyArray<Result>): void => printJson(wires[to ?? format].messages(reply, results))
 
       const services = yield* Effect.raceFirst(

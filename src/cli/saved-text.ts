@@ -2,6 +2,7 @@
 import * as Either from "effect/Either"
 import { createParser } from "eventsource-parser"
 import { messageOf } from "../internal/describe.ts"
+import { readJson } from "../internal/json-reader.ts"
 import { oneLine, quote } from "../internal/text.ts"
 import { parseExact } from "../wire/internal/exact-json.ts"
 import { CommandError } from "./command.ts"
@@ -10,13 +11,19 @@ const parse = (text: string): Either.Either<unknown, unknown> => Either.try(() =
 
 const refuse = (message: string): CommandError => new CommandError("input", message)
 
+const isCutOff = (text: string): boolean =>
+  Either.match(readJson(text, { maxDepth: 1000, repair: false }), {
+    onLeft: ({ reason }) => reason === "CutOff",
+    onRight: () => false
+  })
+
 /** A log can stop in the middle of its last event. The reply is then incomplete, which the parsers know how to treat. */
 const parseEach = (pieces: ReadonlyArray<string>, unit: string): Array<unknown> =>
   pieces.flatMap((piece, i) => {
     if (piece.trim() === "" || piece.trim() === "[DONE]") return []
     const value = parse(piece)
     if (Either.isRight(value)) return [value.right]
-    if (i > 0 && i === pieces.length - 1 && piece.trimStart().startsWith("{")) return []
+    if (i > 0 && i === pieces.length - 1 && isCutOff(piece)) return []
     throw refuse(`${unit} ${i + 1} of the reply is not JSON: ${quote(piece.slice(0, 80))}`)
   })
 

@@ -54,6 +54,7 @@ it.effect.each([
   ['{\n"choices": [\n}', "not JSON"],
   [`${body}\n${body}`, "2 replies"],
   ['{"type":"ping"}\noops\n{"type":"ping"}', "Line 2"],
+  ['{"type":"ping"}\n{"type":"ping",}', "Line 2"],
   ['{"model":"m","messages":[]}', '"model", "messages"'],
   ['[{"name":"f","description":"a definition","parameters":{}}]', "Expected a response body"]
 ] as const)("names what is wrong with %j", ([text, message]) =>

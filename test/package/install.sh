@@ -7,7 +7,7 @@ trap 'rm -rf "$work"' EXIT
 
 tarball=$work/$(cd "$root" && npm pack --silent --pack-destination "$work" | tail -n 1)
 "$root/node_modules/.bin/publint" --strict "$tarball"
-"$root/node_modules/.bin/attw" --profile esm-only --format ascii "$tarball"
+"$root/node_modules/.bin/attw" --profile esm-only --quiet "$tarball"
 
 # The git URL gives the last commit, without changes that are not committed.
 for source in "$tarball" "git+file://$root"; do

@@ -19,7 +19,7 @@ export class ChatAssembler implements Assembler {
     if (!Array.isArray(chunk["choices"])) return false
     this.head["id"] ||= chunk["id"]
     this.head["created"] ||= chunk["created"]
-    const choice = records(chunk["choices"]).find(({ index }) => !index)
+    const choice = records(chunk["choices"]).find(({ index }) => !Number(index))
     if (choice === undefined) return this.known
     throwIfError(choice)
     const delta = fields(choice["delta"] ?? (this.known ? undefined : choice["message"]))
