@@ -49,14 +49,27 @@ export type Failure<T extends Any> = T extends unknown
     | ToolTimeout<T["name"]>
   : never
 
-/** An `effect/Schema` that needs no services. */
-export interface AnySchema {
+interface EffectSchema {
   readonly [Schema.TypeId]: unknown
   readonly Type: unknown
   readonly Context: never
 }
 
-type TypeOf<S, Otherwise> = S extends AnySchema ? S["Type"] : Otherwise
+interface StandardSchema {
+  readonly "~standard": { readonly jsonSchema: object; readonly types?: { readonly output: unknown } | undefined }
+}
+
+/**
+ * An `effect/Schema` that needs no services, or a Standard Schema that can give JSON Schema, such as one of Zod 4 or
+ * ArkType. Raw JSON Schema needs `fromJsonSchema`, and a schema of `@effect/schema` needs `fromLegacySchema`.
+ */
+export type AnySchema = EffectSchema | StandardSchema
+
+type TypeOf<S, Otherwise> = S extends EffectSchema
+  ? S["Type"]
+  : S extends StandardSchema
+    ? NonNullable<S["~standard"]["types"]>["output"]
+    : Otherwise
 
 /** An image or a file to send with a result. */
 export interface Attachment {
@@ -160,7 +173,7 @@ export const fromPromise: <
   name: Name,
   options: Options<I, O, F> & {
     readonly run: O extends AnySchema
-      ? (input: TypeOf<I, NoInput>, call: PromiseCall) => PromiseLike<O["Type"]> | O["Type"]
+      ? (input: TypeOf<I, NoInput>, call: PromiseCall) => PromiseLike<TypeOf<O, never>> | TypeOf<O, never>
       : (input: TypeOf<I, NoInput>, call: PromiseCall) => A
   }
 ) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, Awaited<A>>, TypeOf<F, never> | ToolDefect> = definePromise as never // As in `make`.

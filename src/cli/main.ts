@@ -6,12 +6,16 @@ import { printable, quote } from "../internal/text.ts"
 import { type Command, CommandError, exitCodes } from "./command.ts"
 import { flushed } from "./terminal.ts"
 
-const commands = new Map<string, () => Promise<Command>>([["run", async () => (await import("./run.ts")).run]])
+const commands = new Map<string, () => Promise<Command>>([
+  ["run", async () => (await import("./run.ts")).run],
+  ["check", async () => (await import("./check.ts")).check]
+])
 
 const help = `Usage: toolcall <command> [options]
 
 Commands:
   run     Run the tool calls in a model's reply, and print the messages to send back
+  check   Show what each provider would make of a toolkit's names and schemas
 
 Options:
   -h, --help     Show this help, or a command's own

@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import * as Batch from "../Batch.ts"
 import { interruptedText } from "../internal/present.ts"
-import type { Result } from "../wire/index.ts"
+import { adoptTextCalls, type Result } from "../wire/index.ts"
 import { choiceFlag, type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
 import { buildServices, loadTools } from "./load-tools.ts"
 import { showProgress } from "./progress.ts"
@@ -26,6 +26,7 @@ Options:
   --concurrency <n>       How many calls run at once. Default: 64.
   --max-result-chars <n>  Where a result's text is cut. Default: 100000.
   --no-repair             Refuse arguments that would need mending.
+  --text-calls            Also run calls to declared tools that the model wrote as text.
   --fail-fast             Interrupt the other calls at the first failure.
   --fail-on-error         Exit with 3 unless every call succeeded.
   --table                 Show the table of calls even without a terminal.
@@ -49,6 +50,7 @@ export const run: Command = async (args) => {
     concurrency: { type: "string" },
     "max-result-chars": { type: "string" },
     "no-repair": { type: "boolean" },
+    "text-calls": { type: "boolean" },
     "fail-fast": { type: "boolean" },
     "fail-on-error": { type: "boolean" },
     table: { type: "boolean" },
@@ -74,7 +76,13 @@ export const run: Command = async (args) => {
 
   return runCommand((stopped) =>
     Effect.gen(function* () {
-      const { format, reply } = yield* readReply(text)
+      const { format, reply: saved } = yield* readReply(text)
+      const reply = flags["text-calls"] === true ? adoptTextCalls(saved, tools.toolkit) : saved
+      if (reply.textCalls !== undefined) {
+        yield* Effect.logWarning(
+          `The reply's text holds ${reply.textCalls.length} call(s) that were not run. See --text-calls.`
+        )
+      }
       if (reply.finishReason === "incomplete")
         yield* Effect.logWarning("The reply stops before its end, so calls may be missing.")
       const print = (results: ReadonlyArray<Result>): void => printJson(wires[to ?? format].messages(reply, results))

@@ -2,31 +2,13 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import * as AST from "effect/SchemaAST"
-import type { Issue } from "../failures.ts"
-import type { JsonSchema } from "../Tool.ts"
+import type { Check, Codec } from "./check.ts"
 import { flatten } from "./issues.ts"
 import { fromAst, noArguments } from "./json-schema.ts"
-
-export type Checked = Either.Either<unknown, ReadonlyArray<Issue>>
-
-/** The answer itself when the schema is synchronous, as nearly all are, so that it needs no fiber and no timer. */
-export type Check = (value: unknown) => Checked | Effect.Effect<Checked>
-
-export interface Codec {
-  /** From JSON to the handler's type. */
-  readonly decode: Check
-  /** Checks a value that already has the handler's type. */
-  readonly validate: Check
-  /** From the handler's type to JSON, leaving out undeclared fields. */
-  readonly encode: Check
-  readonly is: (value: unknown) => boolean
-  /** Throws if the schema has no JSON Schema. */
-  readonly jsonSchema: () => JsonSchema
-}
-
-export const isReady = (result: Checked | Effect.Effect<Checked>): result is Checked => Either.isEither(result)
+import { fromStandard, isStandard } from "./standard-schema.ts"
 
 const check =
   (parser: (value: unknown) => Effect.Effect<unknown, ParseResult.ParseIssue>): Check =>
@@ -60,9 +42,15 @@ const noInput: Codec = {
 }
 
 /** Throws if `schema` is of no kind that we know. */
-export const compile = (schema: unknown): Codec => {
+export const compile = (schema: unknown, role: "input" | "result"): Codec => {
   // The options' types have already ruled out schemas that need services.
   if (Schema.isSchema(schema)) return fromSchema(schema as Schema.Schema<unknown>)
+  if (isStandard(schema)) return fromStandard(schema["~standard"], role)
+  if (Predicate.hasProperty(schema, Symbol.for("@effect/schema/Schema"))) {
+    throw new TypeError(
+      'it comes from @effect/schema. Wrap it in `fromLegacySchema` from "effect-toolcall/legacy-schema".'
+    )
+  }
   throw new TypeError(
     'it is not a schema. For raw JSON Schema, use `fromJsonSchema` from "effect-toolcall/json-schema".'
   )
@@ -75,4 +63,4 @@ const isEmptyStruct = (schema: unknown): boolean =>
   schema.ast.propertySignatures.length + schema.ast.indexSignatures.length === 0
 
 export const compileInput = (schema: unknown): Codec =>
-  schema === undefined || isEmptyStruct(schema) ? noInput : compile(schema)
+  schema === undefined || isEmptyStruct(schema) ? noInput : compile(schema, "input")

@@ -1,17 +1,48 @@
-/** Stage 3: from a JSON value to the handler's input. */
+/** Stage 3: from a JSON value to the handler's input. Repair is tried only on a value that does not decode. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import type { Checked, Codec } from "./codec.ts"
-import type { Reading } from "./json-reader.ts"
+import type * as Tool from "../Tool.ts"
+import { type Checked, isReady } from "./check.ts"
+import { definitionOf } from "./definition.ts"
+import { snapshot } from "./describe.ts"
+import { toJson } from "./json.ts"
+import { maxRepairs, type Reading } from "./json-reader.ts"
+import { repair } from "./repair.ts"
+import type { CallState } from "./session.ts"
 import { shorten } from "./text.ts"
 
-export const decode = (input: Codec, reading: Reading): Checked | Effect.Effect<Checked> => {
-  const [long] = reading.longIntegers
-  if (long !== undefined) return Either.left([{ path: long, message: "an integer beyond 2^53 cannot be held exactly" }])
-  if (reading.repairs.length > 0 && reading.doubtfulPath !== undefined) return Either.left([reading.doubtfulPath])
-  if (Predicate.isRecord(reading.value)) return input.decode(reading.value)
+const tooLong =
+  "an integer beyond 2^53 would be rounded. Send it as a string if the field takes one, or else as in 1.5e20"
+
+const decodeValue = (tool: Tool.Any, value: unknown, mayHoldLongInteger: boolean): Checked | Effect.Effect<Checked> => {
+  const json = mayHoldLongInteger ? toJson(value) : undefined
+  if (json?._tag === "Left") return Either.left([{ path: json.left.path, message: tooLong }])
+  if (Predicate.isRecord(value)) return definitionOf(tool).input.decode(value)
   return Either.left([
-    { path: [], message: `expected a JSON object, got ${shorten(JSON.stringify(reading.value), 120)}` }
+    { path: [], message: `expected a JSON object, got ${shorten(JSON.stringify(snapshot(value)), 120)}` }
   ])
+}
+
+export const decode = (call: CallState, tool: Tool.Any, reading: Reading): Checked | Effect.Effect<Checked> => {
+  const { maxArgumentDepth, repair: mayRepair } = call.session.settings
+  // A model that slipped elsewhere in this text cannot be trusted to have meant `\t` as a tab.
+  const accept = (
+    { doubtfulPath, repairs, value }: Pick<Reading, "value" | "repairs" | "doubtfulPath">,
+    long: boolean
+  ) => {
+    if (repairs.length === 0) return decodeValue(tool, value, long)
+    call.repairs = [...call.repairs, ...repairs].slice(0, maxRepairs)
+    return doubtfulPath === undefined ? decodeValue(tool, value, long) : Either.left([doubtfulPath])
+  }
+  const orRepair = (checked: Checked): Checked | Effect.Effect<Checked> => {
+    const repaired = Either.isLeft(checked) && mayRepair ? repair(tool, reading, maxArgumentDepth) : undefined
+    return repaired === undefined ? checked : accept(repaired, true)
+  }
+  const first = accept(reading, reading.longInteger !== undefined)
+  if (isReady(first)) return orRepair(first)
+  return Effect.flatMap(first, (checked) => {
+    const second = orRepair(checked)
+    return isReady(second) ? Effect.succeed(second) : second
+  })
 }

@@ -4,7 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { ToolDefect } from "../failures.ts"
 import type * as Tool from "../Tool.ts"
-import { type Codec, compile, compileInput } from "./codec.ts"
+import type { Codec } from "./check.ts"
+import { compile, compileInput } from "./codec.ts"
 import { build, type Definition, definitionOf, type Work } from "./definition.ts"
 import { messageOf } from "./describe.ts"
 import { isDeclared } from "./encode.ts"
@@ -46,7 +47,7 @@ const assemble = (name: string, options: Options<unknown>, handler: Definition["
   if (typeof options.description !== "string") throw new TypeError(`Tool ${quote(name)} needs a \`description\`.`)
   const input = option("input", () => compileInput(options.input))
   const optional = (field: "output" | "failure"): Codec | undefined =>
-    options[field] === undefined ? undefined : option(field, () => compile(options[field]))
+    options[field] === undefined ? undefined : option(field, () => compile(options[field], "result"))
   return build(
     {
       name,

@@ -3,7 +3,7 @@ import type * as Effect from "effect/Effect"
 import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
 import type * as Tool from "../Tool.ts"
-import type { Codec } from "./codec.ts"
+import type { Codec } from "./check.ts"
 
 export type Work = Effect.Effect<unknown, unknown>
 export type Middleware = (next: Work, call: Tool.Invocation) => Work

@@ -5,7 +5,7 @@ import type { Outcome } from "../Outcome.ts"
 import type { ToolCall } from "../ToolCall.ts"
 import type { Toolkit } from "../Toolkit.ts"
 import { canonical } from "./json.ts"
-import { lookUp, notFound } from "./lookup.ts"
+import { lookUp, lookUpIgnoringCase, notFound } from "./lookup.ts"
 import { parseArguments } from "./parse.ts"
 import { runCall, runRepeat, runUnknown } from "./pipeline.ts"
 import type { CallState, Session } from "./session.ts"
@@ -29,7 +29,8 @@ export const dispatch = (
   const firsts = new Map<string, CallState>()
 
   return requests.map((request) => {
-    const tool = lookUp(toolkit, request.name)
+    const exact = lookUp(toolkit, request.name)
+    const tool = exact ?? (session.settings.repair ? lookUpIgnoringCase(toolkit, request.name) : undefined)
     if (tool === undefined) {
       const call = session.open(undefined, request.id, request.name)
       return runUnknown(call, request, () => notFound(toolkit, request.name, request.id))
@@ -41,6 +42,7 @@ export const dispatch = (
     const first = identity === undefined ? undefined : firsts.get(identity)
     if (first !== undefined) return runRepeat(session.open(undefined, request.id, tool.name), first)
     const call = session.open(tool, request.id, tool.name)
+    if (exact === undefined) call.repairs = [{ path: [], kind: "name-case" }]
     if (identity !== undefined) firsts.set(identity, call)
     return runCall(call, tool, request)
   })

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Issue } from "../failures.ts"
-import { type Checked, type Codec, isReady } from "./codec.ts"
+import { type Checked, type Codec, isReady } from "./check.ts"
 import { toJson } from "./json.ts"
 
 /** The JSON text of a value, which `undefined` lacks, and whether the value is a string. */

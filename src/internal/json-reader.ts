@@ -19,8 +19,8 @@ export interface Reading {
   /** An integer beyond 2^53 is a `bigint`. */
   readonly value: unknown
   readonly repairs: ReadonlyArray<Repair>
-  /** Where the `bigint`s are. */
-  readonly longIntegers: ReadonlyArray<Issue["path"]>
+  /** Where the first `bigint` is. */
+  readonly longInteger: Issue["path"] | undefined
   /** Whole numbers that were written another way than they print, such as `1.0`. */
   readonly respelt: ReadonlySet<number>
   /** A string that is valid JSON but looks like a Windows path whose `\t` or `\n` was not meant as an escape. */
@@ -32,13 +32,16 @@ export interface ReaderOptions {
   readonly repair: boolean
 }
 
+/** Each listed repair holds a path, so an unbounded list could outgrow the text by far. */
+export const maxRepairs = 1000
+
 const number = /-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?/y
 const partialNumber = /-?\d*\.?\d*(?:[eE][+-]?)?$/y
 const word = /[\p{L}_$][\p{L}\p{N}_$-]*/uy
 const fence = /```(?:json5?|jsonc|javascript|js|python|py)?/iy
 const endOfTurn = /<[|｜][^<>\s]{1,40}[|｜]>|<\/s>|<\/tool_call>|<\/function>|<end_of_turn>|<eos>/y
 const division = /\/\/[ \t]*[\d(][\d \t.()*/+-]*(?:[,}\]\r\n]|$)/y
-const drivePath = /(?:^|[\s"'=])[A-Za-z]:\\[bfnrt]/
+const drivePath = /(?:^[A-Za-z]|[\s"'=][C-Z]):\\[bfnrt]\w/
 // oxlint-disable-next-line no-control-regex -- JSON forbids exactly these inside a string.
 const stringStop = { '"': /["\\\0-\x1f]/g, "'": /['\\\0-\x1f]/g }
 const escapes = new Map(Object.entries({ '"': '"', "\\": "\\", "/": "/", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" }))
@@ -53,7 +56,7 @@ class Refusal {
 class Reader implements Reading {
   value: unknown
   readonly repairs: Array<Repair> = []
-  readonly longIntegers: Array<Issue["path"]> = []
+  longInteger: Issue["path"] | undefined
   readonly respelt = new Set<number>()
   doubtfulPath: Issue | undefined
   private at = 0
@@ -94,6 +97,7 @@ class Reader implements Reading {
 
   private note(kind: string): void {
     if (!this.options.repair) this.refuse("NotJson", `not valid JSON near character ${this.at + 1} (${kind})`)
+    if (this.repairs.length >= maxRepairs) return
     const last = this.repairs.at(-1)
     const again = last?.kind === kind && last.path.length === this.path.length
     if (!again || last.path.some((key, i) => key !== this.path[i])) this.repairs.push({ path: [...this.path], kind })
@@ -168,7 +172,7 @@ class Reader implements Reading {
       this.refuse("NotJson", "arithmetic is not JSON. Send the result as a number")
     }
     if (exponent === undefined && !Number.isSafeInteger(value) && !/[1-9]/.test(fraction ?? "")) {
-      this.longIntegers.push([...this.path])
+      this.longInteger ??= [...this.path]
       return BigInt(written.slice(0, written.length - (fraction?.length ?? 0)))
     }
     if (Number.isInteger(value) && String(value) !== written) this.respelt.add(value)

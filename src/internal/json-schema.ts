@@ -37,10 +37,10 @@ export const without = (schema: JsonSchema, ...keywords: ReadonlyArray<string>):
 const embedded = "x-effect-toolcall-schema"
 
 /** The `jsonSchema` annotation of a schema that wraps another validator and brings a whole JSON Schema document. */
-export const embed = (document: JsonSchema | boolean): object => ({
+export const embed = (document: () => JsonSchema): object => ({
   // Effect takes an annotation as the whole schema only if it has one of a few keywords.
   anyOf: [],
-  [embedded]: typeof document === "boolean" ? (document ? {} : { not: {} }) : document
+  [embedded]: document
 })
 
 const rebase = (schema: JsonSchema, base: string): JsonSchema => {
@@ -52,9 +52,11 @@ const rebase = (schema: JsonSchema, base: string): JsonSchema => {
 
 export const noArguments: JsonSchema = { type: "object", properties: {}, additionalProperties: false }
 
-const tidy = (schema: JsonSchema, at: string): JsonSchema => {
-  const document = schema[embedded]
-  if (Predicate.isRecord(document)) {
+/** Puts embedded documents in their places, and removes the marks that Effect leaves in a JSON Schema. */
+export const tidy = (schema: JsonSchema, at = ""): JsonSchema => {
+  const make = schema[embedded]
+  if (typeof make === "function") {
+    const document: JsonSchema = make()
     return {
       ...(at === "" ? document : rebase(without(document, "$schema"), at)),
       ...without(schema, embedded, "anyOf")
@@ -62,7 +64,8 @@ const tidy = (schema: JsonSchema, at: string): JsonSchema => {
   }
   const copy = mapChildren(schema, (child, step) => tidy(child, at + step))
   // Effect marks `Unknown`, `Struct({})` and others with an `$id`, which is illegal when it appears twice.
-  if (schema["$id"] === "/schemas/%7B%7D") return { type: "object", ...without(copy, "$id", "anyOf") }
+  if (schema["$id"] === "/schemas/%7B%7D" || schema["$id"] === "/schemas/{}")
+    return { type: "object", ...without(copy, "$id", "anyOf") }
   return typeof schema["$id"] === "string" && schema["$id"].startsWith("/schemas/") ? without(copy, "$id") : copy
 }
 
@@ -71,5 +74,5 @@ export const fromAst = (ast: AST.AST): JsonSchema => {
   const definitions = {}
   const root = JSONSchema.fromAST(ast, { definitions, target: "jsonSchema2020-12", topLevelReferenceStrategy: "skip" })
   const made = { ...root, ...(Object.keys(definitions).length === 0 ? {} : { $defs: definitions }) }
-  return tidy(made, "")
+  return tidy(made)
 }

@@ -10,6 +10,8 @@ import { quote } from "./text.ts"
 interface Index {
   /** By name and by alias. */
   readonly exact: ReadonlyMap<string, Tool.Any>
+  /** By the same in lower case. `undefined` where that is not unique. */
+  readonly folded: ReadonlyMap<string, Tool.Any | undefined>
   readonly names: ReadonlyArray<string>
 }
 
@@ -42,11 +44,19 @@ export const assemble = <T extends Tool.Any>(tools: ReadonlyArray<T>): Toolkit<T
       exact.set(name, tool)
     }
   })
-  const index: Index = { exact, names: tools.map((tool) => tool.name) }
+  const folded = new Map<string, T | undefined>()
+  for (const [name, tool] of exact) {
+    const lower = name.toLowerCase()
+    folded.set(lower, folded.has(lower) && folded.get(lower) !== tool ? undefined : tool)
+  }
+  const index: Index = { exact, folded, names: tools.map((tool) => tool.name) }
   return Object.assign(Object.create(pipeable), { tools: Object.freeze([...tools]), [key]: index })
 }
 
 export const lookUp = (toolkit: Toolkit, name: string): Tool.Any | undefined => indexOf(toolkit).exact.get(name)
+
+export const lookUpIgnoringCase = (toolkit: Toolkit, name: string): Tool.Any | undefined =>
+  indexOf(toolkit).folded.get(name.toLowerCase())
 
 export const notFound = (toolkit: Toolkit, toolName: string, callId: string): ToolNotFound => {
   const { exact, names } = indexOf(toolkit)

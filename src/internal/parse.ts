@@ -30,7 +30,7 @@ const tooLarge = (limits: Limits): Either.Either<never, Unreadable> =>
 const after = (outer: Reading, kind: string, inner: Reading): Reading => ({
   value: inner.value,
   repairs: [...outer.repairs, { path: [], kind }, ...inner.repairs],
-  longIntegers: inner.longIntegers,
+  longInteger: inner.longInteger,
   respelt: inner.respelt,
   doubtfulPath: inner.doubtfulPath ?? outer.doubtfulPath
 })
@@ -38,7 +38,7 @@ const after = (outer: Reading, kind: string, inner: Reading): Reading => ({
 const nothing = (): Reading => ({
   value: {},
   repairs: [],
-  longIntegers: [],
+  longInteger: undefined,
   respelt: new Set(),
   doubtfulPath: undefined
 })
@@ -80,7 +80,7 @@ export const parseArguments = (
   if (text.right === undefined) return Either.right(nothing())
   if (exceedsBytes(text.right, limits.maxArgumentBytes)) return tooLarge(limits)
   const result = readText(text.right, limits, 0)
-  const rounded = typeof given === "string" || Either.isLeft(result) ? undefined : result.right.longIntegers[0]
+  const rounded = typeof given === "string" || Either.isLeft(result) ? undefined : result.right.longInteger
   if (rounded === undefined) return result
   const message = "an integer beyond 2^53 may have been rounded on its way here. Send it as a string"
   return Either.left({ reason: "SchemaMismatch", path: rounded, message })

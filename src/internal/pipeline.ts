@@ -14,7 +14,7 @@ import { InvalidToolArgs, type ToolNotFound } from "../failures.ts"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
 import type { ToolCall } from "../ToolCall.ts"
-import type { Checked } from "./codec.ts"
+import type { Checked } from "./check.ts"
 import { decode } from "./decode.ts"
 import { definitionOf } from "./definition.ts"
 import { withLocks } from "./locks.ts"
@@ -98,8 +98,7 @@ export const runCall = (call: CallState, tool: Tool.Any, request: ToolCall): Eff
       const { message, path, reason } = parsed.left
       return failed(call, invalid(call, request.arguments, reason, [{ path, message }]))
     }
-    call.repairs = parsed.right.repairs
-    return decodeAndExecute(call, tool, request.arguments, () => decode(definitionOf(tool).input, parsed.right))
+    return decodeAndExecute(call, tool, request.arguments, () => decode(call, tool, parsed.right))
   })
 
 /** A call from a program, whose input needs checking but no decoding. */

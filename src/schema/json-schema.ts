@@ -43,8 +43,9 @@ const refuseUnusable = ({ nodes, resolve }: Document): void => {
   }
 }
 
-const copyOf = (schema: unknown): JsonSchema | boolean => {
-  if (typeof schema !== "boolean" && !Predicate.isRecord(schema)) {
+const copyOf = (schema: unknown): JsonSchema => {
+  if (typeof schema === "boolean") return schema ? {} : { not: {} }
+  if (!Predicate.isRecord(schema)) {
     throw new TypeError("A JSON Schema is an object or a boolean. If you have its text, JSON.parse it first.")
   }
   const json = toJson(schema)
@@ -63,8 +64,8 @@ export const fromJsonSchema = <A = Record<string, unknown>>(
   schema: object | boolean,
   options?: Options
 ): Schema.Schema<A> => {
-  const checked = copyOf(schema)
-  const document = indexDocument(typeof checked === "boolean" ? {} : checked)
+  const [shown, checked] = [copyOf(schema), copyOf(schema)]
+  const document = indexDocument(checked)
   refuseUnusable(document)
   if (options?.formats !== true) for (const node of document.nodes) Reflect.deleteProperty(node, "format")
   const validator = Compile<XSchema>(checked)
@@ -72,5 +73,5 @@ export const fromJsonSchema = <A = Record<string, unknown>>(
     validator.Check(value)
       ? ParseResult.succeed(value as A) // The caller vouches for `A`.
       : ParseResult.fail(toParseIssue(ast, value, toIssues(validator.Errors(value)[1], value, document)))
-  return Schema.declare([], { decode: parse, encode: parse }, { jsonSchema: embed(copyOf(schema)) })
+  return Schema.declare([], { decode: parse, encode: parse }, { jsonSchema: embed(() => shown) })
 }

@@ -8,7 +8,7 @@ import { type ImageType, type Parts, toPart } from "./internal/attachments.ts"
 import { assembleWith, parseWith } from "./internal/body.ts"
 import { declare, type ObjectSchema } from "./internal/definitions.ts"
 import { exchanges, sanitise, weave } from "./internal/exchanges.ts"
-import type { InvalidReply, MessageOptions, ProviderError, Reply, Result } from "./Reply.ts"
+import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
 
 export interface ToolDefinition {
   name: string
@@ -41,8 +41,12 @@ export interface UserMessage {
 export type Message = AssistantMessage | UserMessage
 
 /** The request's `tools`. A name that providers forbid is sent as an alias, which a batch maps back. */
-export const tools = (toolkit: Toolkit): Array<ToolDefinition> =>
-  declare(toolkit).map(({ parameters, ...rest }) => ({ ...rest, input_schema: parameters }))
+export const tools = (toolkit: Toolkit, options?: ToolOptions): Array<ToolDefinition> =>
+  declare(toolkit, "anthropic", options).tools.map(({ parameters, ...rest }) => ({ ...rest, input_schema: parameters }))
+
+/** What `tools` renames or loosens under the same options, and what the provider would refuse all the same. */
+export const check = (toolkit: Toolkit, options?: ToolOptions): Array<Finding> =>
+  declare(toolkit, "anthropic", options).findings
 
 /** Reads a response body. Given as JSON text, it keeps the digits of integers beyond 2^53. */
 export const parse = (body: unknown): Effect.Effect<Reply, InvalidReply | ProviderError> =>

@@ -8,7 +8,7 @@ import { readChat } from "./internal/chat-reply.ts"
 import { ChatAssembler } from "./internal/chat-stream.ts"
 import { declare, type ObjectSchema } from "./internal/definitions.ts"
 import { exchanges, sanitise, weave } from "./internal/exchanges.ts"
-import type { InvalidReply, MessageOptions, ProviderError, Reply, Result } from "./Reply.ts"
+import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
 
 export interface ToolDefinition {
   type: "function"
@@ -40,9 +40,21 @@ export interface UserMessage {
 
 export type Message = AssistantMessage | ToolMessage | UserMessage
 
+export interface ChatToolOptions extends ToolOptions {
+  /** `"gemini"` keeps to the part of JSON Schema that Gemini takes. It has no strict mode. */
+  readonly profile?: "gemini" | undefined
+}
+
 /** The request's `tools`. A name that providers forbid is sent as an alias, which a batch maps back. */
-export const tools = (toolkit: Toolkit): Array<ToolDefinition> =>
-  declare(toolkit).map((declared) => ({ type: "function", function: declared }))
+export const tools = (toolkit: Toolkit, options?: ChatToolOptions): Array<ToolDefinition> =>
+  declare(toolkit, options?.profile ?? "openai-chat", options).tools.map((declared) => ({
+    type: "function",
+    function: declared
+  }))
+
+/** What `tools` renames or loosens under the same options, and what the provider would refuse all the same. */
+export const check = (toolkit: Toolkit, options?: ChatToolOptions): Array<Finding> =>
+  declare(toolkit, options?.profile ?? "openai-chat", options).findings
 
 /** Reads a response body, parsed or as JSON text. Of several choices, it reads the first. */
 export const parse = (body: unknown): Effect.Effect<Reply, InvalidReply | ProviderError> =>
@@ -54,7 +66,7 @@ export const parseStream = <E, R>(
 ): Effect.Effect<Reply, InvalidReply | ProviderError | E, R> =>
   assembleWith(events, () => new ChatAssembler(), "Chat Completions chunks with `choices`")
 
-export interface Options extends MessageOptions {
+export interface ChatMessageOptions extends MessageOptions {
   /** `"mistral"` replaces any id that is not nine letters or digits. Default: any id of up to 40 characters stays. */
   readonly ids?: "mistral" | undefined
 }
@@ -71,7 +83,11 @@ const parts: Parts<UserMessage["content"][number]> = {
  *
  * A call without an outcome is answered all the same. An outcome without a call throws a `TypeError`.
  */
-export const messages = (reply: Reply, outcomes: ReadonlyArray<Result>, options?: Options): Array<Message> => {
+export const messages = (
+  reply: Reply,
+  outcomes: ReadonlyArray<Result>,
+  options?: ChatMessageOptions
+): Array<Message> => {
   const legal = options?.ids === "mistral" ? /^[a-zA-Z0-9]{9}$/ : /^[!-~]{1,40}$/
   const paired = exchanges(reply, outcomes, legal, options?.history)
   const items = weave(reply, paired, {

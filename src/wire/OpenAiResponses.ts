@@ -8,7 +8,7 @@ import { declare, type ObjectSchema } from "./internal/definitions.ts"
 import { type Exchange, exchanges, sanitise, weave } from "./internal/exchanges.ts"
 import { isCallItem, readResponses } from "./internal/responses-reply.ts"
 import { ResponsesAssembler } from "./internal/responses-stream.ts"
-import type { InvalidReply, MessageOptions, ProviderError, Reply, Result } from "./Reply.ts"
+import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
 
 export interface ToolDefinition {
   type: "function"
@@ -47,8 +47,16 @@ export type Message =
   | { type: "custom_tool_call_output"; call_id: string; output: string | Array<Part> }
 
 /** The request's `tools`. `strict` is always sent, because leaving it out lets the API make optional fields required. */
-export const tools = (toolkit: Toolkit): Array<ToolDefinition> =>
-  declare(toolkit).map((declared) => ({ type: "function", strict: false, ...declared }))
+export const tools = (toolkit: Toolkit, options?: ToolOptions): Array<ToolDefinition> =>
+  declare(toolkit, "openai-responses", options).tools.map((declared) => ({
+    type: "function",
+    strict: false,
+    ...declared
+  }))
+
+/** What `tools` renames or loosens under the same options, and what the provider would refuse all the same. */
+export const check = (toolkit: Toolkit, options?: ToolOptions): Array<Finding> =>
+  declare(toolkit, "openai-responses", options).findings
 
 /** Reads a response body, parsed or as JSON text. */
 export const parse = (body: unknown): Effect.Effect<Reply, InvalidReply | ProviderError> =>

@@ -23,6 +23,8 @@ export interface Reply {
   /** In the model's order, with the provider's ids. A call that came without an id is given one. */
   readonly calls: ReadonlyArray<ToolCall>
   readonly text: string
+  /** Calls that the model wrote into `text` and did not make. Nothing runs them unless you use `adoptTextCalls`. */
+  readonly textCalls?: ReadonlyArray<ToolCall>
   readonly finishReason: FinishReason
   readonly usage: Usage
   /** What the provider needs back, such as reasoning and signatures. Keep it as it is; only `messages` reads it. */
@@ -31,6 +33,20 @@ export interface Reply {
 
 /** The part of an outcome that goes on the wire. An outcome that was stored as JSON still has it. */
 export type Result = Pick<Outcome, "_tag" | "callId" | "text" | "media">
+
+export interface ToolOptions {
+  /** Asks the provider to hold the model to each schema. A tool that cannot be strict is sent without. Default: false. */
+  readonly strict?: boolean | undefined
+}
+
+/** One way in which a tool was changed for a provider, or would be refused by it. */
+export interface Finding {
+  /** `"loosened"` is safe: a call is always validated against the original schema. `"refused"` fails the request. */
+  readonly kind: "renamed" | "loosened" | "not-strict" | "refused"
+  /** `undefined` when it concerns the toolkit as a whole. */
+  readonly toolName: string | undefined
+  readonly message: string
+}
 
 export interface MessageOptions {
   /** The conversation so far, in the same format. An id that it already uses is replaced with a new one. */

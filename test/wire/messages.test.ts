@@ -16,7 +16,7 @@ const toolkit = Toolkit.make(
 )
 const echo = (id: string, args = "{}") => ({ id, name: "echo", arguments: args })
 const parsed = (format: Format, turn: Turn) => wires[format].parse(bodyOf(format, turn))
-const answered = (format: Format, reply: Reply, options?: OpenAiChat.Options) =>
+const answered = (format: Format, reply: Reply, options?: OpenAiChat.ChatMessageOptions) =>
   Effect.map(Batch.settle(toolkit, reply.calls), (outcomes): Array<any> =>
     wires[format].messages(JSON.parse(JSON.stringify(reply)), outcomes, options)
   )
@@ -102,7 +102,7 @@ describe("arguments in the history", () => {
 
 describe("ids and names", () => {
   const ids = ["fn.tide:0", "fn.tide|0", "x".repeat(70), "abcDEF123"]
-  const sent = (format: Format, options?: OpenAiChat.Options) =>
+  const sent = (format: Format, options?: OpenAiChat.ChatMessageOptions) =>
     Effect.flatMap(parsed("openai-chat", { calls: ids.map((id) => echo(id)) }), (reply) =>
       answered(format, reply, options)
     ).pipe(

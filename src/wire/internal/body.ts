@@ -8,6 +8,7 @@ import { oneLine, quote } from "../../internal/text.ts"
 import type { ToolCall } from "../../ToolCall.ts"
 import { InvalidReply, ProviderError, type Reply } from "../Reply.ts"
 import { parseExact } from "./exact-json.ts"
+import { reportTextCalls } from "./text-calls.ts"
 
 export type Fields = Record<string, unknown>
 export type ReplyError = InvalidReply | ProviderError
@@ -104,7 +105,7 @@ export const parseWith = (
     throwIfError(body)
     const reply = read(fields(body))
     if (reply === undefined) throw notAReply(expected, body)
-    return reply
+    return reportTextCalls(reply)
   })
 
 export interface Assembler {
@@ -130,7 +131,7 @@ export const assembleWith = <E, R>(
       else stranger ??= event
     }
     const finish = (): Reply => {
-      if (known) return assembler.finish()
+      if (known) return reportTextCalls(assembler.finish())
       throw stranger === undefined
         ? new InvalidReply({ message: "The stream ended before its first event." })
         : notAReply(expected, stranger)

@@ -1,0 +1,24 @@
+/** What every kind of schema is compiled to. */
+import type * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import type { Issue } from "../failures.ts"
+import type { JsonSchema } from "../Tool.ts"
+
+export type Checked = Either.Either<unknown, ReadonlyArray<Issue>>
+
+/** The answer itself when the schema is synchronous, as nearly all are, so that it needs no fiber and no timer. */
+export type Check = (value: unknown) => Checked | Effect.Effect<Checked>
+
+export interface Codec {
+  /** From JSON to the handler's type. */
+  readonly decode: Check
+  /** Checks a value that already has the handler's type. */
+  readonly validate: Check
+  /** From the handler's type to JSON, leaving out undeclared fields. */
+  readonly encode: Check
+  readonly is: (value: unknown) => boolean
+  /** Throws if the schema has no JSON Schema. */
+  readonly jsonSchema: () => JsonSchema
+}
+
+export const isReady = (result: Checked | Effect.Effect<Checked>): result is Checked => Either.isEither(result)

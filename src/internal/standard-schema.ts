@@ -1,0 +1,132 @@
+/** Compiles a Standard Schema, such as one of Zod or ArkType. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import type { Issue } from "../failures.ts"
+import type { JsonSchema } from "../Tool.ts"
+import { type Check, type Checked, type Codec, isReady } from "./check.ts"
+import { snapshot } from "./describe.ts"
+import { maxIssues, undeclaredKey } from "./issues.ts"
+import { canonical } from "./json.ts"
+import { mapChildren, without } from "./json-schema.ts"
+import { Reshaper } from "./reshape.ts"
+import { type Choice, choiceOf } from "./shape.ts"
+import { shorten } from "./text.ts"
+
+interface Result {
+  readonly value?: unknown
+  readonly issues?: ReadonlyArray<{
+    readonly message: string
+    readonly path?: Iterable<PropertyKey | { readonly key: PropertyKey }>
+  }>
+}
+
+type Convert = (options: { readonly target: string }) => JsonSchema
+
+interface Standard {
+  readonly vendor: string
+  readonly validate: (value: unknown) => Result | Promise<Result>
+  readonly jsonSchema?: { readonly input: Convert; readonly output: Convert }
+}
+
+export const isStandard = (schema: unknown): schema is { readonly "~standard": Standard } =>
+  Predicate.hasProperty(schema, "~standard")
+
+const at = (root: unknown, path: Issue["path"]): unknown =>
+  path.reduce((value, key) => (Predicate.isObject(value) ? Reflect.get(value, key) : undefined), root)
+
+const toIssues = (issues: NonNullable<Result["issues"]>, root: unknown): Array<Issue> =>
+  Array.from(issues)
+    .slice(0, maxIssues)
+    .map(({ message, path: segments = [] }) => {
+      const keys = Array.from(segments, (segment) => (typeof segment === "object" ? segment.key : segment))
+      const path = keys.map((key) => (typeof key === "number" ? key : String(key)))
+      const value = path.length === 0 ? undefined : at(root, path)
+      const got = value === undefined ? "" : `; got ${shorten(JSON.stringify(snapshot(value)), 120)}`
+      return { path, message: shorten(message, 500) + got }
+    })
+
+/**
+ * The undeclared keys of `given` that the schema forbids or, if it gave an `output`, that it dropped. Zod's `object`
+ * drops them though its JSON Schema allows them, and a misspelt option must not vanish.
+ */
+const strayKeys = (schema: JsonSchema, given: unknown, output: unknown): Array<Issue> => {
+  const issues: Array<Issue> = []
+  const reshaper = new Reshaper(new Set(), Infinity)
+  const visit = (choice: Choice, value: unknown, kept: unknown, path: Issue["path"]): void => {
+    if (!Predicate.isObject(value) || issues.length >= maxIssues) return
+    const typed = choice.filter((shape) => shape.allows(Array.isArray(value) ? "array" : "object"))
+    const fitting = typed.length < 2 ? [] : typed.filter((shape) => reshaper.fit([shape], value, 0, true).fits)
+    const shapes = fitting.length > 0 ? fitting : typed
+    if (shapes.length === 0 || shapes.some((shape) => shape.untyped && shape.declared.length === 0)) return
+    for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      const inner = shapes.flatMap((shape) => (typeof key === "number" ? shape.item(key) : shape.property(key)))
+      if (typeof key === "number" || shapes.some((shape) => shape.knows(key)))
+        visit(inner, member, at(kept, [key]), [...path, key])
+      else if (
+        issues.length < maxIssues &&
+        (inner.length === 0 || (output !== undefined && !Object.hasOwn(Object(kept), key)))
+      ) {
+        issues.push({
+          path: [...path, key],
+          message: undeclaredKey(
+            key,
+            shapes.flatMap((shape) => shape.declared)
+          )
+        })
+      }
+    }
+  }
+  visit(choiceOf(schema), given, output, [])
+  return issues
+}
+
+/** Defaults and stripped keys change these keywords between the two sides, but not the types. */
+const skeleton = (schema: JsonSchema): JsonSchema =>
+  mapChildren(without(schema, "required", "default", "additionalProperties"), skeleton)
+
+export const fromStandard = (standard: Standard, role: "input" | "result"): Codec => {
+  const convert = standard.jsonSchema
+  if (convert === undefined) {
+    throw new TypeError(
+      `this ${standard.vendor} schema cannot give JSON Schema. Use a version that has Standard JSON Schema.`
+    )
+  }
+  const target = { target: "draft-2020-12" }
+  const input = convert.input(target)
+  const output = Either.getOrUndefined(Either.try(() => convert.output(target)))
+  // The standard has no way back, and no way to check a value that was already transformed.
+  const transforms = output === undefined || canonical(skeleton(output)) !== canonical(skeleton(input))
+  if (transforms && role === "result")
+    throw new TypeError("a Standard Schema that transforms cannot encode. Use effect/Schema for that.")
+
+  const run =
+    (finish: (result: Result, value: unknown) => Checked): Check =>
+    (value) => {
+      const result = standard.validate(value)
+      return Predicate.isPromiseLike(result)
+        ? Effect.map(
+            Effect.promise(() => result),
+            (ended) => finish(ended, value)
+          )
+        : finish(result, value)
+    }
+  const plain = ({ issues, value }: Result, given: unknown): Checked =>
+    issues ? Either.left(toIssues(issues, given)) : Either.right(value)
+  const encode = run(plain)
+  return {
+    decode: run((result, given) => {
+      const stray = strayKeys(input, given, result.issues ? undefined : result.value)
+      return stray.length === 0
+        ? plain(result, given)
+        : Either.left([...stray, ...toIssues(result.issues ?? [], given)])
+    }),
+    validate: transforms ? Either.right : run((result, given) => Either.map(plain(result, given), () => given)),
+    encode,
+    is: (value) => {
+      const result = encode(value)
+      return isReady(result) && Either.isRight(result)
+    },
+    jsonSchema: () => (role === "result" ? (output ?? input) : input)
+  }
+}

@@ -1,0 +1,45 @@
+import * as Predicate from "effect/Predicate"
+import { lookUp } from "../internal/lookup.ts"
+import type { Toolkit } from "../Toolkit.ts"
+import { findTextCalls, reportTextCalls } from "./internal/text-calls.ts"
+import type { Reply } from "./Reply.ts"
+
+const trimText = (item: Readonly<Record<string, unknown>>, suffix: string): Record<string, unknown> => {
+  const trim = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map((part) => (Predicate.isRecord(part) ? trimText(part, suffix) : part))
+    return typeof value === "string" && value.endsWith(suffix) ? value.slice(0, -suffix.length).trimEnd() : value
+  }
+  return Object.fromEntries(
+    Object.entries(item).map(([key, value]) => [key, key === "content" || key === "text" ? trim(value) : value])
+  )
+}
+
+/**
+ * Turns calls that the model wrote as text into real ones, for servers that do not parse them. It takes only those
+ * that end the reply and name a tool of `toolkit`, and none if the reply has real calls. The rest stay in `textCalls`.
+ *
+ * A model that repeats a page it has read can be made to write such text, so use it only where you must.
+ */
+export const adoptTextCalls = (reply: Reply, toolkit: Toolkit): Reply => {
+  if (reply.calls.length > 0 || reply.finishReason === "content_filter") return reply
+  const closing = findTextCalls(reply.text).filter(({ last }) => last)
+  const adopted = closing.filter(({ call }) => lookUp(toolkit, call.name) !== undefined)
+  if (adopted.length === 0) return reply
+  // The text of an adopted call is removed, or the model would see each call twice in its history.
+  const start = closing[0]!.start
+  const taken = new Set(adopted)
+  const others = closing.flatMap((found) => (taken.has(found) ? [] : reply.text.slice(found.start, found.end)))
+  const { native, textCalls: _, ...rest } = reply
+  const suffix = reply.text.slice(start)
+  const trimmed = native && { ...native, items: native.items.map((item) => trimText(item, suffix)) }
+  const text = reply.text.slice(0, start).trimEnd()
+  const left = reportTextCalls({ ...rest, text: [text, ...others].join("\n") }).textCalls
+  return {
+    ...rest,
+    text,
+    calls: adopted.map(({ call }) => call),
+    finishReason: reply.finishReason === "stop" ? "tool_calls" : reply.finishReason,
+    ...(left === undefined ? {} : { textCalls: left }),
+    ...(trimmed === undefined ? {} : { native: trimmed })
+  }
+}
