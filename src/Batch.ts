@@ -155,13 +155,17 @@ type TagOf<E> = E extends { readonly _tag: infer Tag extends string } ? Tag : ne
 type Handlers<E> = {
   readonly [Tag in TagOf<E>]?: (failure: Extract<E, { readonly _tag: Tag }>) => AnyEffect
 } & { readonly Interrupted?: () => AnyEffect }
-type Only<H, E> = { readonly [K in Exclude<keyof H, TagOf<E> | "Interrupted">]: never }
-type Returned<H> = { [K in keyof H]: H[K] extends (failure: never) => infer X ? X : never }[keyof H]
+type Only<H, E> = {
+  readonly [K in Exclude<keyof H, TagOf<E> | "Interrupted">]: "no failure of this batch has this tag"
+}
+/** A handler that may be absent handles nothing, as far as the types can tell. */
+type Handled<H> = { [K in keyof H]-?: undefined extends H[K] ? never : K }[keyof H]
+type Returned<H> = { [K in keyof H]-?: NonNullable<H[K]> extends (failure: never) => infer X ? X : never }[keyof H]
 type Recovered<X, H> = Filled<ShapeIn<X>, Effect.Effect.Success<Extract<Returned<H>, AnyEffect>>>
 type Caught<A, X, R, H> = Effect.Effect<
   A | Recovered<X, H>,
   | Exclude<X, { readonly _tag: "ToolBatchError" }>
-  | BatchError<Exclude<FailureIn<X>, { readonly _tag: keyof H }> | ErrorOf<Returned<H>>, Recovered<X, H>>,
+  | BatchError<Exclude<FailureIn<X>, { readonly _tag: Handled<H> }> | ErrorOf<Returned<H>>, Recovered<X, H>>,
   R | ServicesOf<Returned<H>>
 >
 

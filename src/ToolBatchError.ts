@@ -33,7 +33,7 @@ export class ToolBatchError<out E = ToolFailure, A = unknown> extends Data.Tagge
   readonly code = "TOOL_BATCH_ERROR"
   override get message(): string {
     const lines = [...this.failures, ...Cause.defects(this.cause)].map(line)
-    const total = Math.max(this.outcomes.length, lines.length)
+    const total = Math.max(Object.keys(this.partial).length, lines.length)
     return `${lines.length} of ${total} tool ${total === 1 ? "call" : "calls"} failed:${lines.join("")}`
   }
   /** Names each failure once, and leaves out the values of successes, which need not be JSON. */

@@ -39,7 +39,7 @@ type LockKey<I> = (input: I) => string | ReadonlyArray<string>
 
 /**
  * Makes calls that share a key run one at a time, whichever tool they are for: in call order within a batch, and in
- * order of arrival across the process. A tool that holds a key may call another that needs it.
+ * order of arrival across the process. An Effect handler that holds a key may call a tool that needs it.
  */
 export const lockBy: {
   <I>(key: LockKey<I>): <Name extends string, O, E, R>(self: Tool<Name, I, O, E, R>) => Tool<Name, I, O, E, R>

@@ -206,6 +206,18 @@ describe("interruption", () => {
     })
   )
 
+  it.scoped("does not erase a failure whose finalizers are still running", () =>
+    Effect.gen(function* () {
+      const tool = Tool.make("t", {
+        description: "",
+        run: () => Effect.ensuring(Effect.fail("declined"), Effect.sleep("2 seconds"))
+      })
+      const batch = yield* silent(Batch.start(Toolkit.make(tool), [call("t")]))
+      const [outcome] = yield* within("2 seconds")(Effect.delay(batch.interrupt, "1 second"))
+      expect(errorOf(outcome).reason).toBe("declined")
+    })
+  )
+
   it.scoped("does not erase a failure of a finalizer", () =>
     Effect.gen(function* () {
       const tool = Tool.make("t", {
@@ -307,6 +319,15 @@ describe("all and catchTags", () => {
       expect(error.outcomes.map(kind)).toEqual(["ToolExecutionError", "Success", "ToolExecutionError"])
       expect(error.partial).toEqual({ b: "ok" })
       expect([error.failures.length, ...Cause.defects(error.cause)]).toEqual([2, "bug"])
+    })
+  )
+
+  it.effect("all fails fast on a member's failure, and not on one that the member handles", () =>
+    Effect.gen(function* () {
+      const options = { failFast: true, concurrency: 1 }
+      expect(yield* Batch.all([Effect.orElseSucceed(fails, () => 0), ok], options)).toEqual([0, "ok"])
+      const { message, outcomes } = yield* Effect.flip(Batch.all([fails, ok, Effect.void], options))
+      expect([message.slice(0, 6), outcomes[1]]).toMatchObject(["1 of 3", { _tag: "Interrupted", started: false }])
     })
   )
 

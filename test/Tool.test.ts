@@ -52,6 +52,9 @@ describe("definitions", () => {
       expect(errorOf(yield* once(asyncInMake)).message).toContain("Tool.fromPromise")
       const effectInPromise = Tool.fromPromise("t", { description: "", run: () => Effect.sync(() => 1) })
       expect(errorOf(yield* once(effectInPromise)).message).toContain("Tool.make")
+      expect(
+        (yield* once(Tool.fromPromise("t", { description: "", run: () => Effect.fail(SECRET) }))).text
+      ).not.toContain(SECRET)
     })
   )
 })
@@ -166,6 +169,18 @@ describe("output", () => {
     })
   )
 
+  it.effect("sends nothing under a schema that declares nothing", () =>
+    Effect.gen(function* () {
+      const texts = yield* Effect.forEach([Schema.Void, Schema.Struct({})], (output) =>
+        Effect.map(
+          once(Tool.make("t", { description: "", output, run: () => Effect.succeed({ SECRET }) })),
+          ({ text }) => text
+        )
+      )
+      expect(texts).toEqual(["(no output)", "{}"])
+    })
+  )
+
   it.effect("shows the host, and not the model, how it fails its schema", () =>
     Effect.gen(function* () {
       const output = Schema.Struct({ n: Schema.Number })
@@ -276,9 +291,15 @@ describe("failures", () => {
 
   it.effect("does not take a bug for a declared failure because both have a message", () =>
     Effect.gen(function* () {
-      const failure = Schema.Struct({ message: Schema.String })
+      const failure = Schema.Union(
+        Schema.Struct({ message: Schema.String }),
+        Schema.Struct({ code: Schema.String, path: Schema.String })
+      )
       const make = (thrown: unknown) =>
         Tool.fromPromise("t", { description: "", failure, run: () => Promise.reject(thrown) })
+      expect((yield* once(make(Object.assign(new Error(), { code: "ENOENT", path: SECRET })))).text).not.toContain(
+        SECRET
+      )
       expect((yield* once(make(new TypeError(SECRET)))).text).not.toContain(SECRET)
       expect((yield* once(make(new SqlError({ message: SECRET })))).text).not.toContain(SECRET)
       expect((yield* once(make({ message: "try tomorrow" }))).text).toBe('Error: {"message":"try tomorrow"}')

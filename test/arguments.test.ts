@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Schema } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
-import { call, errorOf, kind, once, valueOf } from "./support/core.ts"
+import { call, errorOf, kind, once, SECRET, valueOf } from "./support/core.ts"
 
 const echo = <A extends object>(input: Schema.Schema<A, any>) =>
   Tool.make("t", { description: "", input, run: Effect.succeed })
@@ -118,5 +118,20 @@ it.effect("even a malformed call gets its outcome", () =>
       ["7", "Success"],
       ["", "ToolNotFound"]
     ])
+  })
+)
+
+it.effect("an issue quotes what the model sent, never what a schema made of it", () =>
+  Effect.gen(function* () {
+    const user = Schema.transform(Schema.String, Schema.Struct({ hash: Schema.String }), {
+      decode: () => ({ hash: SECRET }),
+      encode: () => ""
+    })
+    const { text } = yield* once(
+      echo(Schema.Struct({ user: user.pipe(Schema.filter(() => false, { description: "an active user" })) })),
+      { user: "bob" }
+    )
+    expect(text).toContain('- user: expected an active user, got "bob"')
+    expect(text).not.toContain(SECRET)
   })
 )

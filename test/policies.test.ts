@@ -205,6 +205,20 @@ describe("order", () => {
     })
   )
 
+  it.effect("work that outlives the holder of a key waits for that key like any other", () =>
+    Effect.gen(function* () {
+      const started: Array<number> = []
+      const later = Effect.delay(Tool.call(write, { key: "a", takes: 1 }), "1 second").pipe(
+        Effect.map((at) => started.push(at))
+      )
+      const outer = Tool.make("outer", { description: "", run: () => Effect.asVoid(Effect.forkDaemon(later)) })
+      yield* within("1 minute")(
+        Effect.zipRight(Tool.call(Tool.lockBy(outer, () => "a")), Tool.call(write, { key: "a", takes: 5 }))
+      )
+      expect(started).toEqual([5])
+    })
+  )
+
   it.effect("holds between the members of Batch.all", () =>
     Effect.gen(function* () {
       const members = [timed("a"), Tool.exclusive(timed("b")), timed("c")].map((tool) =>

@@ -5,11 +5,15 @@ import type { Work } from "./definition.ts"
 import { collect, conclude } from "./members.ts"
 import { currentSession, Session } from "./session.ts"
 import { settingsOf } from "./settings.ts"
+import { isFault } from "./supervise.ts"
 
 export const runAll = (given: ReadonlyArray<Work> | Readonly<Record<string, Work>>, options?: Options): Work =>
   Effect.suspend(() => {
-    const session = new Session(settingsOf(options))
+    // A member may handle its call's failure, so it is the member's own end that counts for `failFast`.
+    const session = new Session({ ...settingsOf(options), failFast: false })
+    const stopOnFault = Effect.onError((cause) => Effect.sync(() => isFault(cause) && session.stop()))
+    const members = Object.values(given).map((member) => (options?.failFast === true ? stopOnFault(member) : member))
     const keys = Array.isArray(given) ? undefined : Object.keys(given)
-    const exits = Effect.locally(collect(Object.values(given)), currentSession, session)
+    const exits = Effect.locally(collect(members), currentSession, session)
     return Effect.flatMap(exits, (ended) => conclude({ exits: ended, keys, outcomes: session.outcomes }))
   })

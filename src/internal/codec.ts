@@ -5,6 +5,7 @@ import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import * as AST from "effect/SchemaAST"
+import type { Issue } from "../failures.ts"
 import type { Check, Codec } from "./check.ts"
 import { flatten } from "./issues.ts"
 import { fromAst, noArguments } from "./json-schema.ts"
@@ -14,8 +15,9 @@ const check =
   (parser: (value: unknown) => Effect.Effect<unknown, ParseResult.ParseIssue>): Check =>
   (value) => {
     const result = parser(value)
+    const explain = (issue: ParseResult.ParseIssue): ReadonlyArray<Issue> => flatten(issue, value)
     const ready = ParseResult.eitherOrUndefined(result)
-    return ready === undefined ? Effect.either(Effect.mapError(result, flatten)) : Either.mapLeft(ready, flatten)
+    return ready === undefined ? Effect.either(Effect.mapError(result, explain)) : Either.mapLeft(ready, explain)
   }
 
 const fromSchema = (schema: Schema.Schema<unknown>): Codec => ({
@@ -42,7 +44,7 @@ const noInput: Codec = {
 }
 
 /** Throws if `schema` is of no kind that we know. */
-export const compile = (schema: unknown, role: "input" | "result"): Codec => {
+const compile = (schema: unknown, role: "input" | "result"): Codec => {
   // The options' types have already ruled out schemas that need services.
   if (Schema.isSchema(schema)) return fromSchema(schema as Schema.Schema<unknown>)
   if (isStandard(schema)) return fromStandard(schema["~standard"], role)
@@ -64,3 +66,12 @@ const isEmptyStruct = (schema: unknown): boolean =>
 
 export const compileInput = (schema: unknown): Codec =>
   schema === undefined || isEmptyStruct(schema) ? noInput : compile(schema, "input")
+
+/** `Schema.Void` and `Schema.Struct({})` encode whatever they are given, though neither declares anything to send. */
+export const compileResult = (schema: unknown): Codec => {
+  const codec = compile(schema, "result")
+  if (isEmptyStruct(schema)) return { ...codec, encode: () => Either.right({}) }
+  return Schema.isSchema(schema) && AST.isVoidKeyword(schema.ast)
+    ? { ...codec, encode: () => Either.right(undefined) }
+    : codec
+}

@@ -5,12 +5,11 @@ import * as Predicate from "effect/Predicate"
 import type * as Tool from "../Tool.ts"
 import { type Checked, isReady } from "./check.ts"
 import { definitionOf } from "./definition.ts"
-import { snapshot } from "./describe.ts"
+import { show } from "./issues.ts"
 import { toJson } from "./json.ts"
 import { maxRepairs, type Reading } from "./json-reader.ts"
-import { repair } from "./repair.ts"
+import { isUnopenedWrapper, repair } from "./repair.ts"
 import type { CallState } from "./session.ts"
-import { shorten } from "./text.ts"
 
 const tooLong =
   "an integer beyond 2^53 would be rounded. Send it as a string if the field takes one, or else as in 1.5e20"
@@ -19,9 +18,7 @@ const decodeValue = (tool: Tool.Any, value: unknown, mayHoldLongInteger: boolean
   const json = mayHoldLongInteger ? toJson(value) : undefined
   if (json?._tag === "Left") return Either.left([{ path: json.left.path, message: tooLong }])
   if (Predicate.isRecord(value)) return definitionOf(tool).input.decode(value)
-  return Either.left([
-    { path: [], message: `expected a JSON object, got ${shorten(JSON.stringify(snapshot(value)), 120)}` }
-  ])
+  return Either.left([{ path: [], message: `expected a JSON object, got ${show(value)}` }])
 }
 
 export const decode = (call: CallState, tool: Tool.Any, reading: Reading): Checked | Effect.Effect<Checked> => {
@@ -36,6 +33,11 @@ export const decode = (call: CallState, tool: Tool.Any, reading: Reading): Check
     return doubtfulPath === undefined ? decodeValue(tool, value, long) : Either.left([doubtfulPath])
   }
   const orRepair = (checked: Checked): Checked | Effect.Effect<Checked> => {
+    if (Either.isRight(checked) && mayRepair && isUnopenedWrapper(tool, reading.value)) {
+      return Either.left([
+        { path: [], message: 'send the arguments themselves, without "name" and "arguments" around them' }
+      ])
+    }
     const repaired = Either.isLeft(checked) && mayRepair ? repair(tool, reading, maxArgumentDepth) : undefined
     return repaired === undefined ? checked : accept(repaired, true)
   }

@@ -1,11 +1,13 @@
 /** Checks a tool's options and compiles them, so that a mistake shows where the tool is written. */
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { ToolDefect } from "../failures.ts"
 import type * as Tool from "../Tool.ts"
 import type { Codec } from "./check.ts"
-import { compile, compileInput } from "./codec.ts"
+import { compileInput, compileResult } from "./codec.ts"
 import { build, type Definition, definitionOf, type Work } from "./definition.ts"
 import { messageOf } from "./describe.ts"
 import { isDeclared } from "./encode.ts"
@@ -47,7 +49,7 @@ const assemble = (name: string, options: Options<unknown>, handler: Definition["
   if (typeof options.description !== "string") throw new TypeError(`Tool ${quote(name)} needs a \`description\`.`)
   const input = option("input", () => compileInput(options.input))
   const optional = (field: "output" | "failure"): Codec | undefined =>
-    options[field] === undefined ? undefined : option(field, () => compile(options[field], "result"))
+    options[field] === undefined ? undefined : option(field, () => compileResult(options[field]))
   return build(
     {
       name,
@@ -94,7 +96,8 @@ export const definePromise = (
     Effect.tryPromise({
       try: async (signal) => {
         const value = await options.run(input, { ...attempt, signal })
-        if (!Effect.isEffect(value) || !Predicate.hasProperty(value, "_op") || Predicate.hasProperty(value, "_tag"))
+        // An Option or an Either is an Effect too, but a fair result. With a schema, the schema decides.
+        if (!Effect.isEffect(value) || Option.isOption(value) || Either.isEither(value) || options.output !== undefined)
           return value
         throw new TypeError(
           `The handler of ${quote(name)} returned an Effect, which nothing would run. Use Tool.make for it.`

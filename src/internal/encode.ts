@@ -30,16 +30,17 @@ export const encode = (
 /**
  * Whether the model may read `error`.
  *
- * Every `Error` has a `message`, so a schema such as `Struct({ message })` fits any bug by accident. An `Error` whose
- * message the schema needs therefore counts only if the schema also needs its class or its `_tag`.
+ * A schema such as `Struct({ code, message })` fits many a driver's error by accident. So an `Error` counts only if the
+ * schema needs its class or its `_tag`: if a plain copy without them would not do.
  */
 export const isDeclared = (failure: Codec | undefined, error: unknown): boolean => {
   try {
     if (failure === undefined || !failure.is(error)) return false
     if (!(error instanceof Error)) return true
-    const fields = Object.fromEntries(Object.entries(error).filter(([key]) => key !== "_tag" && key !== "message"))
-    const byShape = failure.is({ ...fields, name: error.name, message: error.message, stack: error.stack })
-    return !byShape || (failure.is(fields) && !failure.is({}))
+    const fields = Object.fromEntries(Object.entries(error).filter(([key]) => key !== "_tag"))
+    return (
+      !failure.is({ ...fields, name: error.name, message: error.message, stack: error.stack }) && !failure.is(fields)
+    )
   } catch {
     return false
   }

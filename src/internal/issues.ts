@@ -1,8 +1,10 @@
 /** Turns a schema's tree of complaints into a short list that a model can act on. */
 import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
 import * as AST from "effect/SchemaAST"
 import type { Issue } from "../failures.ts"
+import { snapshot } from "./describe.ts"
 import { nearest } from "./names.ts"
 import { quote, shorten } from "./text.ts"
 
@@ -21,30 +23,39 @@ const fieldsOf = (parent: AST.AST | undefined): Array<string> =>
 
 const hasOwnMessage = (ast: AST.AST): boolean => Option.isSome(AST.getMessageAnnotation(ast))
 
-/** The members of a union each complain about the same value. Together they make one sentence. */
-const mergeAlternatives = (issues: ReadonlyArray<Issue>): Array<Issue> => {
-  const merged = new Map<
-    string,
-    { path: Issue["path"]; expected: Set<string>; actual: string | undefined; text: string }
-  >()
-  for (const { message, path } of issues) {
-    const [, expected, actual] = /^Expected (.*?), actual (.*)$/s.exec(message) ?? []
-    const key = JSON.stringify([path, actual ?? message])
-    const entry = merged.get(key) ?? { path, expected: new Set(), actual, text: message }
+export const valueAt = (root: unknown, path: Issue["path"]): unknown =>
+  path.reduce(
+    (value, key) => (Predicate.isObject(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined),
+    root
+  )
+
+export const show = (value: unknown): string => shorten(JSON.stringify(snapshot(value)) ?? "undefined", 120)
+
+/**
+ * The members of a union each complain about the same value; together they make one sentence. It quotes `given` and not
+ * the schema's own "actual", which after a transformation can be the host's data.
+ */
+const mergeAlternatives = (issues: ReadonlyArray<Issue>, given: unknown): Array<Issue> => {
+  const merged = new Map<string, Issue & { readonly expected: Set<string> }>()
+  for (const issue of issues) {
+    const expected = /^Expected (.*?), actual /s.exec(issue.message)?.[1]
+    const key = JSON.stringify([issue.path, expected === undefined && issue.message])
+    const entry = merged.get(key) ?? { ...issue, expected: new Set() }
     // JSON has no `undefined`, so offering it would only mislead.
     if (expected !== undefined && (expected !== "undefined" || entry.expected.size === 0)) entry.expected.add(expected)
     merged.set(key, entry)
   }
-  return [...merged.values()].map(({ actual, expected, path, text }) => ({
-    path,
-    message:
-      actual === undefined
-        ? shorten(text, 500)
-        : `expected ${shorten([...expected].join(" or "), 400)}, got ${shorten(actual, 120)}`
-  }))
+  return [...merged.values()].map(({ expected, message, path }) => {
+    if (expected.size === 0) return { path, message: shorten(message, 500) }
+    const value = valueAt(given, path)
+    return {
+      path,
+      message: `expected ${shorten([...expected].join(" or "), 400)}${value === undefined ? "" : `, got ${show(value)}`}`
+    }
+  })
 }
 
-export const flatten = (root: ParseResult.ParseIssue): Array<Issue> => {
+export const flatten = (root: ParseResult.ParseIssue, given: unknown): Array<Issue> => {
   const found: Array<Issue> = []
   const paths = new Set<string>()
   const add = (path: ReadonlyArray<PropertyKey>, message: string): void => {
@@ -72,7 +83,7 @@ export const flatten = (root: ParseResult.ParseIssue): Array<Issue> => {
     for (const leaf of ParseResult.ArrayFormatter.formatIssueSync(issue)) add(path.concat(leaf.path), leaf.message)
   }
   visit(root, [])
-  const issues = mergeAlternatives(found)
+  const issues = mergeAlternatives(found, given)
   if (issues.length <= maxIssues) return issues
   return [...issues.slice(0, maxIssues), { path: [], message: "more issues are not listed" }]
 }

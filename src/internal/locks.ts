@@ -10,8 +10,22 @@ type Table = Map<string, Set<() => void>>
 
 const everywhere = globalValue("effect-toolcall/locks", (): Table => new Map())
 
-/** The keys that enclosing calls hold. Calls nested in the holder of a key compete only with each other for it. */
-const held = globalValue("effect-toolcall/heldLocks", () => FiberRef.unsafeMake<ReadonlyMap<string, Table>>(new Map()))
+/** Calls nested in the holder of a key compete only with each other for it, for as long as the holder lasts. */
+interface Holder {
+  readonly keys: ReadonlyArray<string>
+  readonly table: Table
+  readonly outer: Holder | undefined
+  ended: boolean
+}
+
+const held = globalValue("effect-toolcall/heldLocks", () => FiberRef.unsafeMake<Holder | undefined>(undefined))
+
+const tableFor = (key: string, holder: Holder | undefined): Table =>
+  holder === undefined
+    ? everywhere
+    : !holder.ended && holder.keys.includes(key)
+      ? holder.table
+      : tableFor(key, holder.outer)
 
 const join = (table: Table, key: string, onTurn: () => void): (() => void) => {
   const line = table.get(key) ?? new Set()
@@ -39,11 +53,9 @@ export const withLocks = <A>(
   const releases: Array<() => void> = []
   return Effect.gen(function* () {
     const outer = yield* FiberRef.get(held)
-    const inner = new Map(outer)
-    for (const key of keys) {
-      yield* control.until((onTurn) => releases.push(join(outer.get(key) ?? everywhere, key, onTurn)))
-      inner.set(key, new Map())
-    }
-    return yield* body(Effect.locally(held, inner))
+    const holder: Holder = { keys, table: new Map(), outer, ended: false }
+    releases.push(() => (holder.ended = true))
+    for (const key of keys) yield* control.until((onTurn) => releases.push(join(tableFor(key, outer), key, onTurn)))
+    return yield* body(Effect.locally<Holder | undefined>(held, holder))
   }).pipe(Effect.ensuring(Effect.sync(() => releases.forEach((release) => release()))))
 }

@@ -18,6 +18,16 @@ const unwrap = (tool: Tool.Any, choice: Choice, value: unknown): unknown => {
   return meant ? (rest[key] ?? {}) : undefined
 }
 
+/**
+ * An open schema with no required field accepts a wrapper as it stands, and the tool would run without its arguments.
+ * What validates is never changed, so such a call is refused.
+ */
+export const isUnopenedWrapper = (tool: Tool.Any, value: unknown): boolean => {
+  if (!Predicate.hasProperty(value, "name") || !Predicate.hasProperty(value, "arguments")) return false
+  const choice = choiceOf(tool.inputSchema)
+  return unwrap(tool, choice, value) !== undefined && choice.every((shape) => !shape.knows("arguments"))
+}
+
 const fitRoot = (reshaper: Reshaper, choice: Choice, value: unknown): Fit => {
   if (Predicate.isRecord(value)) return reshaper.fit(choice, value, 0, true)
   const [field, ...others] = choice.length === 1 ? choice[0]!.required : []

@@ -58,12 +58,14 @@ export const invoke = (call: CallState, tool: Tool.Any, input: unknown, history:
     })
   })
 
-  const attempt = Effect.catchAllCause(begin, (cause) => {
+  const record = (cause: Cause.Cause<unknown>): Work => {
     const errors = [...Cause.failures(cause), ...Cause.defects(cause)]
     const aborted = errors.length > 0 && errors.every((error) => isAbortError(error) && !isDeclared(failure, error))
     history.last = aborted ? Cause.empty : cause
     return aborted ? Effect.interrupt : Effect.failCause(cause)
-  })
+  }
+  // An interrupted fiber drops its typed failures at the first handler that it skips, so this one is never skipped.
+  const attempt = Effect.uninterruptibleMask((restore) => Effect.catchAllCause(restore(begin), record))
 
   const invocation: Tool.Invocation = { toolName, callId, idempotencyKey, input }
   const wrapped = middleware.reduce<Work>((next, wrap) => Effect.suspend(() => wrap(next, invocation)), attempt)

@@ -5,8 +5,7 @@ import * as Predicate from "effect/Predicate"
 import type { Issue } from "../failures.ts"
 import type { JsonSchema } from "../Tool.ts"
 import { type Check, type Checked, type Codec, isReady } from "./check.ts"
-import { snapshot } from "./describe.ts"
-import { maxIssues, undeclaredKey } from "./issues.ts"
+import { maxIssues, show, undeclaredKey, valueAt } from "./issues.ts"
 import { canonical } from "./json.ts"
 import { mapChildren, without } from "./json-schema.ts"
 import { Reshaper } from "./reshape.ts"
@@ -32,17 +31,14 @@ interface Standard {
 export const isStandard = (schema: unknown): schema is { readonly "~standard": Standard } =>
   Predicate.hasProperty(schema, "~standard")
 
-const at = (root: unknown, path: Issue["path"]): unknown =>
-  path.reduce((value, key) => (Predicate.isObject(value) ? Reflect.get(value, key) : undefined), root)
-
 const toIssues = (issues: NonNullable<Result["issues"]>, root: unknown): Array<Issue> =>
   Array.from(issues)
     .slice(0, maxIssues)
     .map(({ message, path: segments = [] }) => {
       const keys = Array.from(segments, (segment) => (typeof segment === "object" ? segment.key : segment))
       const path = keys.map((key) => (typeof key === "number" ? key : String(key)))
-      const value = path.length === 0 ? undefined : at(root, path)
-      const got = value === undefined ? "" : `; got ${shorten(JSON.stringify(snapshot(value)), 120)}`
+      const value = path.length === 0 ? undefined : valueAt(root, path)
+      const got = value === undefined ? "" : `; got ${show(value)}`
       return { path, message: shorten(message, 500) + got }
     })
 
@@ -62,7 +58,7 @@ const strayKeys = (schema: JsonSchema, given: unknown, output: unknown): Array<I
     for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
       const inner = shapes.flatMap((shape) => (typeof key === "number" ? shape.item(key) : shape.property(key)))
       if (typeof key === "number" || shapes.some((shape) => shape.knows(key)))
-        visit(inner, member, at(kept, [key]), [...path, key])
+        visit(inner, member, valueAt(kept, [key]), [...path, key])
       else if (
         issues.length < maxIssues &&
         (inner.length === 0 || (output !== undefined && !Object.hasOwn(Object(kept), key)))

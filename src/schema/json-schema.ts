@@ -9,7 +9,7 @@ import { toJson } from "../internal/json.ts"
 import { type Document, indexDocument } from "../internal/refs.ts"
 import { formatIssues, quote } from "../internal/text.ts"
 import type { JsonSchema } from "../Tool.ts"
-import { toIssues } from "./typebox-issues.ts"
+import { explain } from "./typebox-issues.ts"
 
 export interface Options {
   /** Checks `format` keywords such as `email` and `date-time`. By the standard they only describe. Default: false. */
@@ -72,6 +72,6 @@ export const fromJsonSchema = <A = Record<string, unknown>>(
   const parse = (): ParseResult.DeclarationDecodeUnknown<A, never> => (value, _, ast) =>
     validator.Check(value)
       ? ParseResult.succeed(value as A) // The caller vouches for `A`.
-      : ParseResult.fail(toParseIssue(ast, value, toIssues(validator.Errors(value)[1], value, document)))
+      : ParseResult.fail(toParseIssue(ast, value, explain(validator, value, document)))
   return Schema.declare([], { decode: parse, encode: parse }, { jsonSchema: embed(() => shown) })
 }

@@ -1,13 +1,10 @@
 /** Words typebox's errors as the core words those of `effect/Schema`: the path, what was expected and what came. */
 import * as Predicate from "effect/Predicate"
 import type { TLocalizedValidationError } from "typebox/error"
+import type { Validator } from "typebox/schema"
 import type { Issue } from "../failures.ts"
-import { snapshot } from "../internal/describe.ts"
-import { undeclaredKey } from "../internal/issues.ts"
+import { show, undeclaredKey } from "../internal/issues.ts"
 import type { Document } from "../internal/refs.ts"
-import { shorten } from "../internal/text.ts"
-
-const show = (value: unknown): string => shorten(JSON.stringify(snapshot(value)) ?? "undefined", 300)
 
 const locate = (root: unknown, pointer: string): { path: Array<string | number>; value: unknown } => {
   const path: Array<string | number> = []
@@ -33,11 +30,7 @@ const propertiesAt = ({ nodes, resolve }: Document, pointer: string): Record<str
   return Predicate.isRecord(found) ? found : {}
 }
 
-export const toIssues = (
-  errors: ReadonlyArray<TLocalizedValidationError>,
-  root: unknown,
-  document: Document
-): Array<Issue> =>
+const toIssues = (errors: ReadonlyArray<TLocalizedValidationError>, root: unknown, document: Document): Array<Issue> =>
   errors.flatMap((error): Array<Issue> => {
     const { path, value } = locate(root, error.instancePath)
     const expected = (what: string): Array<Issue> => [{ path, message: `Expected ${what}, actual ${show(value)}` }]
@@ -63,5 +56,37 @@ export const toIssues = (
     // These only sum up errors that are listed on their own.
     if (["anyOf", "additionalProperties"].includes(error.keyword) && explained(`${error.schemaPath}/${error.keyword}`))
       return []
-    return [{ path, message: `${error.message}, got ${shorten(show(value), 120)}` }]
+    return [{ path, message: `${error.message}, got ${show(value)}` }]
   })
+
+const maxReads = 2000
+
+/**
+ * To list errors, typebox follows every branch of a union to its end, which under recursion doubles the work at each
+ * level. This view of a value throws once one of its fields has been read too often.
+ */
+const metered = (root: unknown): unknown => {
+  const views = new WeakMap<object, object>()
+  const view = (value: unknown): unknown => {
+    if (typeof value !== "object" || value === null) return value
+    if (!views.has(value)) {
+      let left = maxReads * (Object.keys(value).length + 1)
+      const get = (_: object, key: string | symbol): unknown => {
+        if (--left < 0) throw new RangeError("too many reads")
+        return view(Reflect.get(value, key))
+      }
+      // A copy, because a proxy of a frozen object may not change what it gives.
+      views.set(value, new Proxy(Array.isArray(value) ? [...value] : { ...value }, { get }))
+    }
+    return views.get(value)
+  }
+  return view(root)
+}
+
+export const explain = (validator: Validator, value: unknown, document: Document): Array<Issue> => {
+  try {
+    return toIssues(validator.Errors(metered(value))[1], value, document)
+  } catch {
+    return [{ path: [], message: "does not match the schema, and is nested too deeply to say where" }]
+  }
+}

@@ -2,7 +2,7 @@
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type { Toolkit } from "../Toolkit.ts"
-import { readAnthropic } from "./internal/anthropic-reply.ts"
+import { isReplayable, readAnthropic } from "./internal/anthropic-reply.ts"
 import { AnthropicAssembler } from "./internal/anthropic-stream.ts"
 import { type ImageType, type Parts, toPart } from "./internal/attachments.ts"
 import { assembleWith, parseWith } from "./internal/body.ts"
@@ -77,7 +77,7 @@ export const messages = (reply: Reply, outcomes: ReadonlyArray<Result>, options?
     plain: parts.text,
     callId: (block) => (block["type"] === "tool_use" ? block["id"] : undefined),
     write: ({ id, input, name }, block) => ({ ...block, type: "tool_use", id, name, input })
-  })
+  }).filter(isReplayable)
   // The API refuses an assistant message that is empty or ends in thinking.
   const content = blocks.slice(0, blocks.findLastIndex((block) => !String(block["type"]).endsWith("thinking")) + 1)
   if (content.length === 0) return []

@@ -1,16 +1,14 @@
 /** Every BFCL tool registers, and with repair off its expected calls get the verdict that ajv gives them. */
 import assert from "node:assert/strict"
-import { Ajv2020 } from "ajv/dist/2020.js"
 import { Batch } from "effect-toolcall"
 import { OpenAiChat } from "effect-toolcall/wire"
-import { bfclCases } from "./bfcl-cases.ts"
+import { ajv } from "../support/schema-rules.ts"
+import type { BfclCase } from "./bfcl-cases.ts"
 import { check, run, tally } from "./report.ts"
 
-export const ajv = new Ajv2020({ strict: false, validateFormats: false, validateSchema: false })
-
-export const checkBfcl = async (folder: string) => {
+export const checkBfcl = async (cases: Array<BfclCase>) => {
   const counts = tally()
-  for (const { calls, id, schemas, toolkit: make } of bfclCases(folder)) {
+  for (const { calls, id, schemas, toolkit: make } of cases) {
     await check(id, async () => {
       const toolkit = make()
       const aliases = new Map(

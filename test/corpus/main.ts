@@ -2,6 +2,10 @@
 import { existsSync } from "node:fs"
 import { resolve } from "node:path"
 import { checkBfcl } from "./bfcl.ts"
+import { bfclCases } from "./bfcl-cases.ts"
+import { checkSuite } from "./json-schema-suite.ts"
+import { checkLowering } from "./lowering.ts"
+import { checkRepair } from "./repair.ts"
 import { checkReplies } from "./replies.ts"
 import { finish } from "./report.ts"
 
@@ -11,5 +15,9 @@ if (folder === undefined || !existsSync(resolve(folder, "replies"))) {
   process.exit(2)
 }
 await checkReplies(resolve(folder))
-await checkBfcl(resolve(folder))
+const cases = bfclCases(resolve(folder))
+await checkBfcl(cases)
+await checkSuite(resolve(folder))
+await checkRepair(cases)
+await checkLowering(resolve(folder), cases)
 finish()

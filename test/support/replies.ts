@@ -115,7 +115,7 @@ export const eventsOf = (
       const at = { output_index, item_id: item.id }
       const blank = {
         function_call: { arguments: "" },
-        message: { content: [] },
+        message: { content: [{ type: "output_text", text: "", annotations: [] }] },
         reasoning: { encrypted_content: "partial" }
       }[item.type as string]
       return [
@@ -128,6 +128,7 @@ export const eventsOf = (
         ...(item.type === "message" ? cut(text!) : []).map((delta) => ({
           type: "response.output_text.delta",
           ...at,
+          content_index: 0,
           delta
         })),
         { type: "response.output_item.done", output_index, item }

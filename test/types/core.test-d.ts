@@ -141,6 +141,8 @@ test("catchTags removes handled tags, down to never", () => {
   expectTypeOf(channels(Batch.catchTags(partly, { ToolTimeout: () => new SqlError() })).e.failures).toEqualTypeOf<
     ReadonlyArray<SqlError>
   >()
+  const maybe: { ToolTimeout?: typeof zero } = {}
+  expectTypeOf(channels(Batch.catchTags(partly, maybe)).e).not.toBeNever()
   // @ts-expect-error no tool here can be denied
   void Batch.catchTags(partly, { ToolTimeout: zero, ToolDenied: zero })
 })

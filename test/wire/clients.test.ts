@@ -62,3 +62,30 @@ it.scopedLive.each(formats.flatMap((format) => [false, true].map((stream) => ({ 
       expect(last).not.toContain(SECRET)
     })
 )
+
+it.scopedLive("the clients' own stream helpers, which edit what they hand over, give the same reply", () =>
+  Effect.gen(function* () {
+    const turn = { text: "Hi", calls: [{ id: "a", name: "f", arguments: '{"n":12}' }] }
+    const baseURL = yield* serve((body, response) =>
+      response
+        .writeHead(200, { "content-type": "text/event-stream" })
+        .end(toSse(eventsOf(body.input ? "openai-responses" : "anthropic", turn)))
+    )
+    const events = new AnthropicSdk({ baseURL, apiKey: "test" }).messages.stream({
+      model: "m",
+      max_tokens: 9,
+      messages: []
+    })
+    const late = Stream.unwrap(
+      Effect.map(Stream.runCollect(Stream.fromAsyncIterable(events, String)), Stream.fromChunk)
+    )
+    expect(yield* wires.anthropic.parseStream(late)).toMatchObject(turn)
+    const body = yield* Effect.promise(() =>
+      new OpenAI({ baseURL, apiKey: "test" }).responses.stream({ input: "Hi" }).finalResponse()
+    )
+    expect(JSON.stringify(body)).toContain("parsed_arguments")
+    expect(
+      JSON.stringify(wires["openai-responses"].messages(yield* wires["openai-responses"].parse(body), []))
+    ).not.toContain("parsed")
+  })
+)

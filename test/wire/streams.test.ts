@@ -104,6 +104,49 @@ describe("Chat Completions", () => {
 
   it.effect.each([
     [
+      "a header repeated after the end",
+      [
+        { index: 0, id: "p", name: "f", arguments: '{"n":1}' },
+        { index: 0, id: "p", name: "f", arguments: "" }
+      ],
+      ['p f {"n":1}']
+    ],
+    [
+      "a new id and the name on each fragment",
+      [
+        { index: 0, id: "a", name: "f", arguments: "" },
+        { index: 0, id: "b", name: "f", arguments: '{"n":' },
+        { index: 0, id: "c", name: "f", arguments: "1}" }
+      ],
+      ['a f {"n":1}']
+    ],
+    [
+      "an id before its name",
+      [
+        { index: 0, id: "p", name: "f", arguments: '{"n":1}' },
+        { index: 0, id: "q", arguments: "" },
+        { index: 0, name: "f", arguments: '{"n":2}' }
+      ],
+      ['p f {"n":1}', 'q f {"n":2}']
+    ],
+    [
+      "one header on two calls",
+      [
+        { index: 0, id: "p", name: "f", arguments: '{"n":1}' },
+        { index: 0, id: "p", name: "f", arguments: "" },
+        { index: 0, arguments: '{"n":2}' }
+      ],
+      ['p f {"n":1}', 'p f {"n":2}']
+    ],
+    [
+      "a name in pieces under one id",
+      [
+        { index: 0, id: "p", name: "get_", arguments: "" },
+        { index: 0, id: "p", name: "w", arguments: "{}" }
+      ],
+      ["p get_w {}"]
+    ],
+    [
       "arguments before the id",
       [
         { index: 0, arguments: '{"n"' },
@@ -195,6 +238,16 @@ describe("Chat Completions", () => {
       ),
       (got) => expect(got).toEqual(['p f {"n":1}', "q purge  (cut)"])
     )
+  )
+
+  it.effect("invents no call from a placeholder, a repeated header or an unknown finish reason", () =>
+    Effect.gen(function* () {
+      const unnamed = (...texts: Array<string>) =>
+        calls(texts.map((text) => ({ index: 0, name: "f", arguments: text })))
+      expect(yield* unnamed('{"n":', "1}", "")).toEqual([expect.stringContaining('f {"n":1}')])
+      expect(yield* unnamed("{}", '{"n":5}')).toEqual([expect.stringContaining('f {}{"n":5}')])
+      expect(yield* calls([{ id: "p", name: "f" }], "abort")).toEqual(["p f  (cut)"])
+    })
   )
 
   it.effect("keeps a signature that comes in a delta of its own, and joins reasoning blocks", () =>

@@ -15,7 +15,7 @@ const reasons = new Map<unknown, FinishReason>([
 ])
 
 /** The API refuses thinking without a signature, and blank text. Signed thinking goes back even when it is empty. */
-const isReplayable = (block: Fields): boolean =>
+export const isReplayable = (block: Fields): boolean =>
   block["type"] === "thinking"
     ? Boolean(block["signature"])
     : block["type"] !== "text" || string(block["text"]).trim() !== ""
@@ -29,8 +29,10 @@ export const readAnthropic = (body: Fields, unended?: ReadonlySet<Fields>): Repl
   // The provider asks that whatever came before a refusal be discarded.
   const blocks = reason === "content_filter" ? [] : all
   const calls: Array<ToolCall> = []
-  const items = blocks.filter(isReplayable).flatMap((block) => {
-    const cut = (unended?.has(block) === true && reason !== "stop") || (reason === "length" && block === blocks.at(-1))
+  const items = blocks.flatMap((block) => {
+    const cut =
+      (unended?.has(block) === true && reason !== "stop") ||
+      ((reason === "length" || reason === "other") && block === blocks.at(-1))
     if (block["type"] !== "tool_use") return cut && "input" in block ? [] : [block]
     const fromBody = { id: idOf(block["id"]), name: string(block["name"]), arguments: exactArguments(block["input"]) }
     const call = toCall(fromBody, `${calls.length} ${idOf(body["id"])}`, !cut)

@@ -9,6 +9,7 @@ interface Draft {
   readonly block: Fields
   json: string
   ended: boolean
+  citations?: Array<unknown>
 }
 
 const present = (_: string, value: unknown): boolean => value !== null && value !== undefined
@@ -16,8 +17,11 @@ const present = (_: string, value: unknown): boolean => value !== null && value 
 const apply = (draft: Draft, delta: Fields): void => {
   const { block } = draft
   if (delta["type"] === "input_json_delta") draft.json += string(delta["partial_json"])
-  else if (delta["type"] === "citations_delta") block["citations"] = [...records(block["citations"]), delta["citation"]]
-  else {
+  else if (delta["type"] === "citations_delta") {
+    draft.citations ??= records(block["citations"])
+    draft.citations.push(delta["citation"])
+    block["citations"] = draft.citations
+  } else {
     // Every other delta adds to the block's field of the same name: `text`, `thinking`, `signature`.
     for (const [key, value] of Object.entries(delta)) {
       if (key !== "type" && typeof value === "string") block[key] = string(block[key]) + value
@@ -39,6 +43,8 @@ export class AnthropicAssembler implements Assembler {
         return true
       case "content_block_start": {
         const opened: Draft = { block: { ...fields(event["content_block"]) }, json: "", ended: false }
+        // The official client keeps filling in the message that it gave us at the start, so those blocks come again.
+        if (this.byIndex.size === 0 && typeof event["index"] === "number") this.drafts.splice(event["index"])
         this.drafts.push(opened)
         this.byIndex.set(event["index"], opened)
         return true

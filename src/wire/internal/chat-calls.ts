@@ -10,9 +10,11 @@ class Draft {
   name = ""
   text = ""
   custom = false
+  /** Opened by a header that repeats the one before. It is a call only if arguments follow. */
+  tentative = false
   readonly extra: Fields = {}
   private depth = 0
-  private inString = false
+  inString = false
   private escaped = false
   /** Characters other than white space, so 2 for `{}`. */
   size = 0
@@ -36,17 +38,23 @@ class Draft {
   }
 }
 
-/** Whether a delta that reached `draft` belongs to another call. */
+/**
+ * Whether a delta that reached `draft` belongs to another call. Where it could be either, it does not: two calls that
+ * are wrongly joined are refused, but a call that is wrongly split off would run with `{}`.
+ */
 const opensAnother = (draft: Draft, id: string, name: string, text: string, indexed: boolean): boolean => {
-  // Some servers make up a new id for each fragment of one call, but those fragments have an index and no name.
-  if (id !== "" && draft.id !== "" && id !== draft.id)
-    return name !== "" || !indexed || (draft.closed && text.trim() !== "")
+  const [blank, opens] = [text.trim() === "", text.trimStart().startsWith("{")]
+  if (id !== "" && draft.id !== "" && id !== draft.id) {
+    if (!indexed || draft.closed) return true
+    // Some servers make up a new id for each fragment of one call.
+    return name !== "" && (name !== draft.name || (draft.size === 0 ? blank : opens && !draft.inString))
+  }
   if (name === "" || draft.name === "") return false
-  // Before any arguments, a further name without an id is the rest of the name.
-  if (name !== draft.name) return draft.size > 0 || id !== ""
-  // The same name again is a repeated header, unless the call is whole and a new one begins.
-  if (!draft.closed) return false
-  return draft.id === "" || (id !== "" && draft.size > 2 && text.trimStart().startsWith("{"))
+  // Before any arguments, a further name is the rest of the name.
+  if (name !== draft.name) return draft.size > 0
+  // The same name again is a repeated header, unless the call is whole and not a mere `{}` placeholder.
+  if (!draft.closed || (id === "" && draft.id !== "")) return false
+  return draft.size > 2 ? blank || opens : draft.id === "" && text.trim() === "{}"
 }
 
 export class CallDrafts {
@@ -69,7 +77,9 @@ export class CallDrafts {
     // Some servers count fragments in `index`. The id then says that the unfinished call goes on.
     if (draft === undefined && name === "" && id !== "" && id === latest?.id && !latest.closed) draft = latest
     if (draft === undefined || opensAnother(draft, id, name, text, index !== "")) {
+      const repeats = draft !== undefined && name === draft.name && (id === "" || id === draft.id)
       draft = new Draft()
+      draft.tentative = repeats
       this.drafts.push(draft)
     }
     this.byIndex.set(index, draft)
@@ -88,7 +98,8 @@ export class CallDrafts {
     for (const draft of this.drafts) {
       const previous = calls.at(-1)
       // A fragment that never got a header of its own was the rest of the call before it.
-      if (previous !== undefined && draft.id === "" && draft.name === "" && (!previous.closed || draft.size === 0)) {
+      const headless = draft.name === "" && (draft.size === 0 || (draft.id === "" && previous?.closed === false))
+      if (previous !== undefined && (headless || (draft.tentative && draft.size === 0))) {
         previous.append(draft.text)
         mergeInto(previous.extra, draft.extra)
       } else calls.push(draft)

@@ -7,7 +7,11 @@ const reasons = new Map<unknown, FinishReason>([
   ["stop", "stop"],
   ["tool_calls", "stop"],
   ["function_call", "stop"],
+  ["tool_use", "stop"],
+  ["end_turn", "stop"],
+  ["eos", "stop"],
   ["length", "length"],
+  ["max_tokens", "length"],
   ["model_length", "length"],
   ["content_filter", "content_filter"],
   ["error", "incomplete"]
@@ -33,8 +37,9 @@ export const readChat = (body: Fields, cut = false): Reply | undefined => {
   if (!choice["message"]) return undefined
   const message = fields(choice["message"])
   const given = choice["finish_reason"]
-  const reason = cut ? "incomplete" : given ? (reasons.get(given) ?? "other") : "stop"
-  const whole = reason === "stop" || reason === "other"
+  const reason = cut ? "incomplete" : given ? (reasons.get(string(given).toLowerCase()) ?? "other") : "stop"
+  // A reason that we do not know, such as vLLM's `abort`, may well be a cut.
+  const whole = reason === "stop"
 
   const listed = records(message["tool_calls"])
   const legacy = string(fields(message["function_call"])["name"]) === "" ? [] : [{ function: message["function_call"] }]

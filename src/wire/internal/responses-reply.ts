@@ -33,7 +33,11 @@ export const readResponses = (body: Fields): Reply | undefined => {
   if (!Array.isArray(body["output"])) return undefined
   const reason = reasonOf(body)
   const calls: Array<ToolCall> = []
+  const itemIds = new Set<unknown>()
   const items = records(body["output"]).map((item) => {
+    // The official client adds `parsed` and `parsed_arguments`, which the API does not take back.
+    if (item["type"] === "message")
+      return { ...item, content: records(item["content"]).map((part) => keep(part, (key) => key !== "parsed")) }
     if (!isCallItem(item)) return item
     const custom = item["type"] === "custom_tool_call"
     const args = custom ? JSON.stringify(string(item["input"])) : exactArguments(item["arguments"])
@@ -44,7 +48,9 @@ export const readResponses = (body: Fields): Reply | undefined => {
       ended
     )
     calls.push(call)
-    return { ...keep(item, (key) => key !== "arguments" && key !== "status"), call_id: call.id }
+    const dropped = ["arguments", "parsed_arguments", "status", ...(itemIds.has(item["id"]) ? ["id"] : [])]
+    itemIds.add(item["id"])
+    return { ...keep(item, (key) => !dropped.includes(key)), call_id: call.id }
   })
   const parts = items.flatMap((item) => (item["type"] === "message" ? records(item["content"]) : []))
   const refused = parts.some((part) => part["type"] === "refusal")
