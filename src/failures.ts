@@ -3,6 +3,7 @@ import * as Data from "effect/Data"
 import * as Duration from "effect/Duration"
 import { errorToJson, messageOf } from "./internal/describe.ts"
 import { formatIssues, quote } from "./internal/text.ts"
+import type { Outcome } from "./Outcome.ts"
 
 /** One thing that is wrong with a value. */
 export interface Issue {
@@ -154,12 +155,23 @@ export class ToolDenied<out Name extends string = string> extends Data.TaggedErr
 export type ToolFailure =
   ToolNotFound | InvalidToolArgs | ToolExecutionError | InvalidToolOutput | ToolTimeout | ToolDenied
 
+/** What a script did before it ended, whether it succeeded or failed. */
+export interface ScriptTrace<out O = Outcome> {
+  /** What it wrote to `console`, a line for each call, and then any warnings of the runtime. */
+  readonly logs: ReadonlyArray<string>
+  /** One for each tool call that it made, in call order, also those that it caught or never awaited. */
+  readonly outcomes: ReadonlyArray<O>
+}
+
 /** A tool failed under a script, which did not catch the failure. */
 export class HostToolError<out E = ToolFailure> extends Data.TaggedError("HostToolError")<
-  OfCall<string> & {
-    /** The typed failure of the call. */
-    readonly error: E
-  }
+  OfCall<string> &
+    ScriptTrace & {
+      /** The typed failure of the call. */
+      readonly error: E
+      /** The script's line that made the call. */
+      readonly line: number | undefined
+    }
 > {
   readonly code = "CODE_MODE_HOST_TOOL_ERROR"
   override get message(): string {

@@ -32,9 +32,10 @@ export const parseFlags = <const F extends Flags>(
   }
 }
 
-export const countFlag = (name: string, value: string | undefined): number | undefined => {
-  if (value === undefined || /^[1-9]\d*$/.test(value)) return value === undefined ? undefined : Number(value)
-  throw new CommandError("usage", `--${name} takes a whole number of 1 or more, not ${quote(value)}.`)
+export const countFlag = (name: string, value: string | undefined, max = 1e9): number | undefined => {
+  if (value === undefined) return undefined
+  if (/^[1-9]\d*$/.test(value) && Number(value) <= max) return Number(value)
+  throw new CommandError("usage", `--${name} takes a whole number from 1 to ${max}, not ${quote(value)}.`)
 }
 
 export const choiceFlag = <const C extends string>(

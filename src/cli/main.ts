@@ -8,6 +8,7 @@ import { flushed } from "./terminal.ts"
 
 const commands = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./run.ts")).run],
+  ["code", async () => (await import("./code.ts")).code],
   ["check", async () => (await import("./check.ts")).check]
 ])
 
@@ -15,6 +16,7 @@ const help = `Usage: toolcall <command> [options]
 
 Commands:
   run     Run the tool calls in a model's reply, and print the messages to send back
+  code    Run a script that calls tools, in the sandbox
   check   Show what each provider would make of a toolkit's names and schemas
 
 Options:

@@ -13,7 +13,12 @@ const encodingOf = (bytes: Buffer): string => {
   return bytes[0] === 0 ? "utf-16be" : bytes[1] === 0 ? "utf-16le" : "utf-8"
 }
 
-export const readText = async (path: string | undefined): Promise<string> => {
+/** `what` names the input in messages. */
+export const readInput = async ([path, ...more]: ReadonlyArray<string>, what: string): Promise<string> => {
+  if (more.length > 0) throw new CommandError("usage", `Give one ${what} file at a time.`)
+  if (path === undefined && process.stdin.isTTY) {
+    throw new CommandError("usage", `Name a ${what} file, or pipe a ${what} in. To paste one, give - as the file.`)
+  }
   const fromStdin = path === undefined || path === "-"
   const refuse = (why: string): CommandError =>
     new CommandError("input", `Cannot read ${fromStdin ? "standard input" : quote(path)}: ${why}`)

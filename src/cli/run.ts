@@ -5,10 +5,10 @@ import * as Fiber from "effect/Fiber"
 import * as Batch from "../Batch.ts"
 import { interruptedText } from "../internal/present.ts"
 import { adoptTextCalls, type Result } from "../wire/index.ts"
-import { choiceFlag, type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
+import { choiceFlag, type Command, countFlag, exitCodes, parseFlags } from "./command.ts"
 import { buildServices, loadTools } from "./load-tools.ts"
 import { showProgress } from "./progress.ts"
-import { readText } from "./read-text.ts"
+import { readInput } from "./read-text.ts"
 import { runCommand } from "./runtime.ts"
 import { formats, readReply, wires } from "./saved-reply.ts"
 import { table } from "./table.ts"
@@ -58,7 +58,6 @@ export const run: Command = async (args) => {
     help: { type: "boolean", short: "h" }
   })
   if (flags.help === true) return (printResult(help), exitCodes.ok)
-  if (positionals.length > 1) throw new CommandError("usage", "Give one reply file at a time.")
   const to = choiceFlag("to", flags.to, formats)
   const options: Batch.Options = {
     concurrency: countFlag("concurrency", flags.concurrency),
@@ -68,10 +67,7 @@ export const run: Command = async (args) => {
   }
   reserveStdout()
   const tools = await loadTools(flags.tools)
-  if (positionals.length === 0 && process.stdin.isTTY) {
-    throw new CommandError("usage", "Name a reply file, or pipe a reply in. To paste one, give - as the file.")
-  }
-  const text = await readText(positionals[0])
+  const text = await readInput(positionals, "reply")
   const live = interactive && flags.quiet !== true
 
   return runCommand((stopped) =>

@@ -13,11 +13,19 @@ export const digest = (text: string, length: number): string => {
 export const wireName = (name: string): string =>
   /^[\w-]{1,64}$/.test(name) ? name : `${name.slice(0, 57).replace(/[^\w-]/g, "_")}_${digest(name.slice(0, 1024), 6)}`
 
+let entropy = ""
+
 /** Random hex. It does not come from Effect's `Random`, because a seeded one would repeat idempotency keys. */
 export const randomId = (bytes: number): string => {
-  let out = ""
-  for (const byte of crypto.getRandomValues(new Uint8Array(bytes))) out += byte.toString(16).padStart(2, "0")
-  return out
+  // One draw costs about as much as a whole call, so it is shared out.
+  if (entropy.length < 2 * bytes) {
+    entropy = Array.from(crypto.getRandomValues(new Uint32Array(128)), (word) =>
+      word.toString(16).padStart(8, "0")
+    ).join("")
+  }
+  const id = entropy.slice(0, 2 * bytes)
+  entropy = entropy.slice(2 * bytes)
+  return id
 }
 
 /** Edits between two words, counting a swap of neighbours as one. */

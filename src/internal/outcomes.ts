@@ -108,6 +108,7 @@ const executionFailed = (
       yield* logCause(call, `A tool failed (ref ${ref}).${note}`, cause, ref)
     }
     if (encoded === undefined) return yield* failed(call, error, exposeErrors)
+    call.json = encoded.json
     const text = yield* fit(call, declaredText(encoded))
     return { _tag: "Failure", ...common(call, text), media: call.media, error }
   })
@@ -151,6 +152,7 @@ export const returned = (call: CallState, tool: Tool.Any, value: unknown): Effec
         Either.left([{ path: [], message: `the output schema threw: ${messageOf(Cause.squash(cause))}` }])
       )
       if (Either.isRight(result)) {
+        call.json = result.right.json
         return Effect.map(fit(call, successText(result.right)), (text): Outcome => ({
           _tag: "Success",
           ...common(call, text),

@@ -23,6 +23,8 @@ export class CallState extends Control {
   started = false
   repairs: ReadonlyArray<Repair> = none
   media: ReadonlyArray<Media> = none
+  /** The whole JSON of the result or of the declared failure, for a route that does not cut it. */
+  json: string | undefined
   outcome: Outcome | undefined
   private ended: Deferred.Deferred<Outcome> | undefined
 

@@ -3,9 +3,13 @@
  * of its own under `supervise`, and stopping a call interrupts only that.
  */
 import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as Runtime from "effect/Runtime"
+import * as RuntimeFlags from "effect/RuntimeFlags"
 
 /** Whether a cause holds more than interrupts. */
 export const isFault = (cause: Cause.Cause<unknown>): boolean => Cause.isFailure(cause) || Cause.isDie(cause)
@@ -50,6 +54,13 @@ const watch = (fiber: Fiber.RuntimeFiber<unknown, unknown>, millis: number, cont
     )
   )
 
+/** Long enough for an async function that awaits nothing slow to settle, and for its fiber to see that. */
+const microtasks = Effect.async<void>((resume) => {
+  const hop = (left: number): void =>
+    void Promise.resolve().then(() => (left === 0 ? resume(Effect.void) : hop(left - 1)))
+  hop(4)
+})
+
 const halt = <A, E>(fiber: Fiber.RuntimeFiber<A, E>, control: Control): Effect.Effect<Supervised<A, E>> =>
   Effect.gen(function* () {
     const timedOut = !control.stopped
@@ -69,25 +80,27 @@ export const supervise = <A, E>(
   millis: number,
   work: Effect.Effect<A, E>
 ): Effect.Effect<Supervised<A, E>> =>
-  Effect.clockWith((clock) => {
+  Effect.withFiberRuntime((parent, { runtimeFlags }) => {
+    if (control.stopped) return Effect.succeed({ exit: Exit.interrupt(parent.id()), timedOut: false })
+    const clock = Context.get(parent.currentDefaultServices, Clock.Clock)
     const deadline = clock.unsafeCurrentTimeMillis() + millis
-    const guarded = Effect.suspend(() => (control.stopped ? Effect.interrupt : work))
-    // A daemon, so that work which cannot be interrupted does not keep this fiber from ending.
-    return Effect.flatMap(Effect.forkDaemon(Effect.interruptible(guarded)), (fiber) => {
-      const ended = (otherwise: () => Effect.Effect<Supervised<A, E>>) => (): Effect.Effect<Supervised<A, E>> => {
-        const exit = fiber.unsafePoll()
-        return exit === null ? otherwise() : Effect.succeed({ exit, timedOut: false })
-      }
-      const wait = (): Effect.Effect<Supervised<A, E>> => {
-        const left = Math.min(millis, deadline - clock.unsafeCurrentTimeMillis())
-        return Effect.flatMap(
-          watch(fiber, left, control),
-          ended(() => halt(fiber, control))
-        )
-      }
-      // Work that ends without waiting for anything needs no timer.
-      return Effect.flatMap(Effect.yieldNow(), ended(wait))
+    // Not a child, so that work which cannot be interrupted does not keep this fiber from ending. And it starts at
+    // once, so that work which waits for nothing, or only for a settled promise, needs no timer.
+    const runtime = Runtime.make({
+      context: parent.currentContext,
+      fiberRefs: parent.getFiberRefs(),
+      runtimeFlags: RuntimeFlags.enable(runtimeFlags, RuntimeFlags.Interruption)
     })
+    const fiber = Runtime.runFork(runtime, work)
+    const unlessEnded = (next: () => Effect.Effect<Supervised<A, E>>): Effect.Effect<Supervised<A, E>> => {
+      const exit = fiber.unsafePoll()
+      return exit === null ? next() : Effect.succeed({ exit, timedOut: false })
+    }
+    const wait = (): Effect.Effect<Supervised<A, E>> => {
+      const left = Math.min(millis, deadline - clock.unsafeCurrentTimeMillis())
+      return Effect.flatMap(watch(fiber, left, control), () => unlessEnded(() => halt(fiber, control)))
+    }
+    return unlessEnded(() => Effect.flatMap(microtasks, () => unlessEnded(wait)))
   })
 
 /**

@@ -1,12 +1,18 @@
 /** Spans, metrics and log lines. A broken tracer or logger never costs a call its outcome. */
 import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as DefaultServices from "effect/DefaultServices"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as FiberId from "effect/FiberId"
+import * as FiberRef from "effect/FiberRef"
 import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
+import * as MetricKey from "effect/MetricKey"
 import * as MetricLabel from "effect/MetricLabel"
-import type * as Tracer from "effect/Tracer"
+import * as Tracer from "effect/Tracer"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
 import { snapshot } from "./describe.ts"
@@ -32,16 +38,38 @@ export const logCause = (
     quietly
   )
 
-const calls = Metric.counter("toolcall_calls_total", {
+const calls = MetricKey.counter("toolcall_calls_total", {
   description: "Tool calls, by tool and outcome.",
   incremental: true
 })
 
-const seconds = Metric.histogram(
+const seconds = MetricKey.histogram(
   "toolcall_call_duration_seconds",
   MetricBoundaries.exponential({ start: 0.001, factor: 4, count: 11 }),
   "Time from a call's arrival to its outcome, by tool and outcome."
 )
+
+/** Finding a series by its labels costs more than a whole call. Effect's registry keeps each one for good anyway. */
+const series = new Map<string, readonly [Metric.Metric.Counter<number>, Metric.Metric.Histogram<number>]>()
+
+const count = (
+  tool: string,
+  outcome: string,
+  duration: number,
+  outer: ReadonlyArray<MetricLabel.MetricLabel>
+): void => {
+  const key = `${outcome} ${tool}`
+  if (!series.has(key)) {
+    const labels = [MetricLabel.make("tool", tool), MetricLabel.make("outcome", outcome)]
+    series.set(key, [
+      Metric.fromMetricKey(MetricKey.taggedWithLabels(calls, labels)),
+      Metric.fromMetricKey(MetricKey.taggedWithLabels(seconds, labels))
+    ])
+  }
+  const [counter, histogram] = series.get(key)!
+  counter.unsafeUpdate(1, outer)
+  histogram.unsafeUpdate(duration, outer)
+}
 
 const labelOf = (outcome: Outcome): string => (outcome._tag === "Failure" ? outcome.error._tag : outcome._tag)
 
@@ -61,6 +89,19 @@ const close = (span: Tracer.Span, call: CallState, outcome: Outcome, now: bigint
   span.end(now, exitOf(outcome))
 }
 
+const attributesOf = (call: CallState, tool: Tool.Any | undefined, args: unknown): Record<string, unknown> => {
+  const { maxResultChars, traceContent } = call.session.settings
+  const content = traceContent ? (typeof args === "string" ? args : JSON.stringify(snapshot(args ?? {}))) : undefined
+  return {
+    "gen_ai.operation.name": "execute_tool",
+    "gen_ai.tool.type": "function",
+    "gen_ai.tool.name": shorten(call.toolName, 200),
+    "gen_ai.tool.call.id": shorten(call.callId, 200),
+    ...(tool === undefined ? {} : { "gen_ai.tool.description": tool.description }),
+    ...(content === undefined ? {} : { "gen_ai.tool.call.arguments": shorten(content, maxResultChars) })
+  }
+}
+
 /** Runs a call inside its span, as in OpenTelemetry's `execute_tool` convention, and counts its outcome. */
 export const observe = (
   call: CallState,
@@ -68,38 +109,32 @@ export const observe = (
   args: unknown,
   work: Effect.Effect<Outcome>
 ): Effect.Effect<Outcome> =>
-  Effect.clockWith((clock) => {
+  Effect.withFiberRuntime((fiber) => {
+    const clock = Context.get(fiber.currentDefaultServices, Clock.Clock)
     const began = clock.unsafeCurrentTimeNanos()
-    const attributes: Record<string, unknown> = {
-      "gen_ai.operation.name": "execute_tool",
-      "gen_ai.tool.type": "function",
-      "gen_ai.tool.name": shorten(call.toolName, 200),
-      "gen_ai.tool.call.id": shorten(call.callId, 200)
-    }
-    if (tool !== undefined) attributes["gen_ai.tool.description"] = tool.description
-    if (call.session.settings.traceContent) {
-      const text = typeof args === "string" ? args : JSON.stringify(snapshot(args ?? {}))
-      attributes["gen_ai.tool.call.arguments"] = shorten(text, call.session.settings.maxResultChars)
-    }
-    const record = (span: Tracer.Span | undefined) => (outcome: Outcome) =>
-      quietly(
-        Effect.suspend(() => {
-          const now = clock.unsafeCurrentTimeNanos()
-          if (span !== undefined) close(span, call, outcome, now)
-          // A name that a model made up would be a new series each time.
-          const labels = [
-            MetricLabel.make("tool", tool?.name ?? "(unknown)"),
-            MetricLabel.make("outcome", labelOf(outcome))
-          ]
-          return Effect.zipRight(
-            Metric.update(Metric.taggedWithLabels(calls, labels), 1),
-            Metric.update(Metric.taggedWithLabels(seconds, labels), Number(now - began) / 1e9)
-          )
-        })
-      )
+    const record =
+      (span?: Tracer.Span) =>
+      (outcome: Outcome): Outcome => {
+        const now = clock.unsafeCurrentTimeNanos()
+        // A name that a model made up would be a new series each time.
+        count(
+          tool?.name ?? "(unknown)",
+          labelOf(outcome),
+          Number(now - began) / 1e9,
+          fiber.getFiberRef(FiberRef.currentMetricLabels)
+        )
+        if (span !== undefined) Either.try(() => close(span, call, outcome, now))
+        return outcome
+      }
+    // Effect's default tracer sends spans nowhere.
+    if (fiber.currentTracer === Context.get(DefaultServices.liveServices, Tracer.Tracer))
+      return Effect.map(work, record())
     const name = tool === undefined ? "execute_tool" : `execute_tool ${tool.name}`
-    return Effect.matchCauseEffect(Effect.makeSpan(name, { attributes, captureStackTrace: false }), {
-      onSuccess: (span) => Effect.tap(Effect.withParentSpan(work, span), record(span)),
-      onFailure: () => Effect.tap(work, record(undefined))
-    })
+    return Effect.matchCauseEffect(
+      Effect.makeSpan(name, { attributes: attributesOf(call, tool, args), captureStackTrace: false }),
+      {
+        onSuccess: (span) => Effect.map(Effect.withParentSpan(work, span), record(span)),
+        onFailure: () => Effect.map(work, record())
+      }
+    )
   })

@@ -1,0 +1,3 @@
+export * as CodeMode from "./CodeMode.ts"
+export { Sandbox } from "./Sandbox.ts"
+export * from "./failures.ts"

@@ -1,0 +1,174 @@
+/** TypeScript for a toolkit, from its JSON Schemas. */
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import type { Codec } from "../../internal/check.ts"
+import { definitionOf } from "../../internal/definition.ts"
+import { canonical } from "../../internal/json.ts"
+import { type Document, indexDocument } from "../../internal/refs.ts"
+import { printable } from "../../internal/text.ts"
+import type * as Tool from "../../Tool.ts"
+import type { Toolkit } from "../../Toolkit.ts"
+
+const constraints =
+  `format pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems
+  maxItems uniqueItems default`.split(/\s+/)
+
+const literal = (value: unknown): string => printable(JSON.stringify(value))
+// Unquoted, `new(...)` would declare a constructor.
+const key = (name: string): string => (/^[A-Za-z_$][\w$]*$/.test(name) && name !== "new" ? name : literal(name))
+const indent = (text: string): string => text.replace(/^/gm, "  ")
+const list = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
+
+/** Text from a schema stays inside its comment. */
+const comment = (parts: ReadonlyArray<unknown>): string => {
+  const lines = parts
+    .filter(Predicate.isString)
+    .flatMap((part) => part.split(/\r?\n/))
+    .filter((line) => line.trim() !== "")
+  const safe = lines.map((line) => printable(line).replaceAll("*/", "*\\/"))
+  return safe.length === 0
+    ? ""
+    : safe.length === 1
+      ? `/** ${safe[0]} */\n`
+      : `/**\n${safe.map((line) => ` * ${line}\n`).join("")} */\n`
+}
+
+const about = (schema: unknown): string => {
+  if (!Predicate.isRecord(schema)) return ""
+  const tags = constraints.flatMap((keyword) =>
+    keyword in schema ? `@${keyword} ${JSON.stringify(schema[keyword])}` : []
+  )
+  return comment([
+    [schema["description"], schema["type"] === "integer" ? "@integer" : undefined, ...tags]
+      .filter(Predicate.isString)
+      .join(" ")
+  ])
+}
+
+const join = (members: ReadonlyArray<string>, operator: "|" | "&"): string => {
+  const distinct = [...new Set(members)]
+  return distinct.length > 1
+    ? `(${distinct.join(` ${operator} `)})`
+    : (distinct[0] ?? (operator === "|" ? "never" : "unknown"))
+}
+const bare = (type: string): string => (type.startsWith("(") && type.endsWith(")") ? type.slice(1, -1) : type)
+
+class Printer {
+  readonly aliases = new Map<string, string>([
+    ["Promise", ""],
+    ["Array", ""]
+  ])
+  private readonly named = new Map<string, string>()
+
+  alias(hint: string, print: (name: string) => string): string {
+    const words = hint.replace(/(?:^|[^A-Za-z\d]+)([A-Za-z\d]?)/g, (_, first: string) => first.toUpperCase())
+    const base = /^[A-Z]/.test(words) ? words : `Type${words}`
+    let name = base
+    for (let n = 2; this.aliases.has(name); n++) name = `${base}${n}`
+    this.aliases.set(name, "").set(name, print(name))
+    return name
+  }
+
+  root(schema: Tool.JsonSchema): string {
+    return bare(this.type(schema, indexDocument(schema)))
+  }
+
+  private reference(node: Tool.JsonSchema, ref: string, document: Document): string {
+    const target = document.resolve(node, ref)
+    if (!Predicate.isRecord(target)) return this.type(target, document)
+    // Tools that share a definition share its name, unless what it refers to could differ.
+    const own = canonical(target)
+    const identity = own.includes('"$ref"') ? own + canonical(document.nodes[0]) : own
+    const define = (name: string): string => {
+      this.named.set(identity, name)
+      return `${about(target)}type ${name} = ${bare(this.type(target, document))}`
+    }
+    return this.named.get(identity) ?? this.alias(ref.split(/[/#]/).at(-1) || "Root", define)
+  }
+
+  private type(schema: unknown, document: Document): string {
+    if (!Predicate.isRecord(schema)) return schema === false ? "never" : "unknown"
+    const values = "const" in schema ? [schema["const"]] : schema["enum"]
+    if (Array.isArray(values)) return join(values.map(literal), "|")
+    const each = (members: unknown): Array<string> => list(members).map((member) => this.type(member, document))
+    const implied =
+      "properties" in schema ? ["object"] : "items" in schema || "prefixItems" in schema ? ["array"] : undefined
+    const types = schema["type"] === undefined ? implied : [schema["type"]].flat()
+    const parts = [
+      ...(typeof schema["$ref"] === "string" ? [this.reference(schema, schema["$ref"], document)] : []),
+      ...(types === undefined
+        ? []
+        : [
+            join(
+              types.map((type) => this.single(type, schema, document)),
+              "|"
+            )
+          ]),
+      ...each(schema["allOf"]),
+      ...["anyOf", "oneOf"].flatMap((keyword) => (keyword in schema ? join(each(schema[keyword]), "|") : []))
+    ]
+    return join(
+      parts.filter((part) => !/^\(?unknown\b/.test(part)),
+      "&"
+    )
+  }
+
+  private single(type: unknown, schema: Tool.JsonSchema, document: Document): string {
+    if (type === "object") return this.object(schema, document)
+    if (type !== "array")
+      return type === "integer"
+        ? "number"
+        : ["string", "number", "boolean", "null"].includes(String(type))
+          ? String(type)
+          : "unknown"
+    const draft7 = Array.isArray(schema["items"])
+    const fixed = list(schema[draft7 ? "items" : "prefixItems"])
+    const others = schema[draft7 ? "additionalItems" : "items"]
+    const rest = `${this.type(others, document)}[]`
+    if (fixed.length === 0) return rest
+    const least = typeof schema["minItems"] === "number" ? schema["minItems"] : fixed.length
+    const members = fixed.map((member, i) => this.type(member, document) + (i < least ? "" : "?"))
+    return `[${[...members, ...(others === false || schema["maxItems"] === fixed.length ? [] : [`...${rest}`])].join(", ")}]`
+  }
+
+  private object(schema: Tool.JsonSchema, document: Document): string {
+    const required = list(schema["required"])
+    const fields = Object.entries(Object(schema["properties"])).map(
+      ([name, field]) =>
+        `${about(field)}${key(name)}${required.includes(name) ? "" : "?"}: ${bare(this.type(field, document))}`
+    )
+    const others =
+      schema["additionalProperties"] ?? Object.values(Object(schema["patternProperties"]))[0] ?? fields.length === 0
+    // An index signature must cover the named fields too.
+    if (others !== false)
+      fields.push(`[key: string]: ${fields.length === 0 ? bare(this.type(others, document)) : "unknown"}`)
+    const line = fields.join("; ")
+    return fields.length === 0
+      ? "{}"
+      : line.length <= 100 && !line.includes("\n")
+        ? `{ ${line} }`
+        : `{\n${indent(fields.join("\n"))}\n}`
+  }
+}
+
+const schemaOf = (codec: Codec | undefined): Tool.JsonSchema =>
+  Either.getOrElse(
+    Either.try(() => codec?.jsonSchema() ?? {}),
+    () => ({})
+  )
+
+export const declare = (toolkit: Toolkit): string => {
+  const printer = new Printer()
+  const methods = toolkit.tools.map((tool) => {
+    const { failure, output } = definitionOf(tool)
+    const thrown =
+      failure && printer.alias(`${tool.name} Failure`, (name) => `type ${name} = ${printer.root(schemaOf(failure))}`)
+    const optional = ["required", "anyOf", "oneOf", "allOf", "$ref"].every(
+      (keyword) => [tool.inputSchema[keyword] ?? []].flat().length === 0
+    )
+    const signature = `(input${optional ? "?" : ""}: ${printer.root(tool.inputSchema)}): Promise<${printer.root(schemaOf(output))}>`
+    return `${comment([tool.description, thrown && `@throws {${thrown}}`])}${key(tool.name)}${signature}`
+  })
+  const aliases = [...printer.aliases.values()].filter((alias) => alias !== "")
+  return [...aliases, `declare const tools: {\n${indent(methods.join("\n"))}\n}`].join("\n\n")
+}

@@ -1,0 +1,82 @@
+/** The host's end of one worker thread. */
+import { createRequire } from "node:module"
+import { Worker } from "node:worker_threads"
+import type { FromWorker, Start, ToWorker } from "../protocol.ts"
+
+export type Report = Exclude<FromWorker, { type: "ready" }> | { readonly type: "died"; readonly cause: unknown }
+
+/** The engine looks at the cancel flag rarely inside slow built-ins, so a worker that does not stop in time is ended. */
+const killAfterMillis = 50
+
+export class Runner {
+  /** Settles when the worker can take a script, or has died. */
+  readonly ready: Promise<void>
+  dead: { readonly cause: unknown } | undefined
+  private readonly cancelled = new Int32Array(new SharedArrayBuffer(4))
+  private readonly worker = new Worker(createRequire(import.meta.url).resolve("#sandbox-worker"), {
+    workerData: this.cancelled,
+    env: {},
+    execArgv: [],
+    // The guest's stack must run out before this one does.
+    resourceLimits: { stackSizeMb: 16 }
+  })
+  private listener: ((report: Report) => void) | undefined
+
+  constructor() {
+    this.ready = new Promise((resolve) => {
+      const die = (cause: unknown): void => {
+        this.dead ??= { cause }
+        resolve()
+        this.deliver({ type: "died", cause })
+      }
+      this.worker.on("message", (message: FromWorker) => (message.type === "ready" ? resolve() : this.deliver(message)))
+      this.worker.on("error", die).on("exit", (code) => die(new Error(`The worker exited with code ${code}.`)))
+    })
+    this.worker.unref()
+  }
+
+  /** Whether this worker keeps the process alive. */
+  set busy(busy: boolean) {
+    if (busy) this.worker.ref()
+    else this.worker.unref()
+  }
+
+  /** `listener` gets the run's reports, the last of which is `end` or `died`. */
+  start(message: Start, listener: (report: Report) => void): void {
+    if (this.dead !== undefined) return listener({ type: "died", cause: this.dead.cause })
+    Atomics.store(this.cancelled, 0, 0)
+    this.listener = listener
+    this.send(message)
+  }
+
+  send(message: ToWorker): void {
+    if (this.listener !== undefined) this.worker.postMessage(message)
+  }
+
+  /** Stops the script, if one is running, and calls `done` once it has stopped. */
+  cancel(done: () => void): void {
+    const { listener } = this
+    if (listener === undefined) return done()
+    Atomics.store(this.cancelled, 0, 1)
+    this.send({ type: "cancel" })
+    const timer = setTimeout(() => void this.terminate(), killAfterMillis)
+    this.listener = (report) => {
+      listener(report)
+      if (this.listener !== undefined) return
+      clearTimeout(timer)
+      done()
+    }
+  }
+
+  async terminate(): Promise<void> {
+    this.dead ??= { cause: new Error("The sandbox was closed.") }
+    this.deliver({ type: "died", cause: this.dead.cause })
+    await this.worker.terminate()
+  }
+
+  private deliver(report: Report): void {
+    const { listener } = this
+    if (report.type === "end" || report.type === "died") this.listener = undefined
+    listener?.(report)
+  }
+}

@@ -1,0 +1,89 @@
+/** A script as an ordinary tool, and what the model reads of it. */
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { HostToolError, type ScriptTrace } from "../../failures.ts"
+import { definitionOf, revise } from "../../internal/definition.ts"
+import { oneLine, shorten } from "../../internal/text.ts"
+import type { Outcome } from "../../Outcome.ts"
+import * as Tool from "../../Tool.ts"
+import type { Toolkit } from "../../Toolkit.ts"
+import type { Result, ToolOptions } from "../CodeMode.ts"
+import { SandboxError, ScriptError, ScriptLimitExceeded } from "../failures.ts"
+import type { ScriptFailure } from "./conclude.ts"
+import { declare } from "./declarations.ts"
+import { argumentsOf, runScript } from "./run.ts"
+import { scriptSettingsOf } from "./settings.ts"
+
+const instructions = `Runs a script that calls the tools declared below. Write the body of an async function, in JavaScript or TypeScript, and return a JSON value.
+- Await every call, as in: const [a, b] = await Promise.all([tools.first({ ... }), tools.second({ ... })]); return { a, b }
+- You see only what you return and what you pass to console.log, so filter large results in the script.
+- A failed call throws. A failure named under @throws has that type's fields on the error.
+- There is nothing but the ECMAScript built-ins, console and tools: no network, files, timers or modules.
+- Nothing is kept between scripts, and a failed script does not undo its calls.`
+
+const lineOf = (outcome: Outcome): string => {
+  const call = `${oneLine(outcome.toolName, 140)}(${argumentsOf.get(outcome) ?? ""})`
+  return outcome._tag === "Success" ? `${call} took effect` : `${call}: ${shorten(outcome.text, 300)}`
+}
+
+const traceView = ({ logs, outcomes }: ScriptTrace, worthTelling: (outcome: Outcome) => boolean): object => {
+  const calls = outcomes.filter(worthTelling).map(lineOf)
+  return { ...(logs.length > 0 ? { logs } : {}), ...(calls.length > 0 ? { calls } : {}) }
+}
+
+/** A call that the script's failure leaves in doubt is one that could have changed something. */
+export const failureView = (toolkit: Toolkit, failure: ScriptFailure): object => {
+  const readOnly = new Set(toolkit.tools.flatMap((tool) => (tool.readOnly ? tool.name : [])))
+  const trace = traceView(failure, (outcome) => outcome._tag !== "Success" || !readOnly.has(outcome.toolName))
+  if (failure._tag !== "HostToolError") return { error: failure.message, ...trace }
+  // The error's own message is the host's view.
+  const text = failure.outcomes.find(({ callId }) => callId === failure.callId)?.text
+  const place = failure.line === undefined ? "" : ` at line ${failure.line}`
+  return {
+    error: `The script did not catch the failure of ${oneLine(failure.toolName, 140)}${place}. ${text}`,
+    ...trace
+  }
+}
+
+export const resultView = (result: Result): object => ({
+  result: result.value ?? null,
+  ...traceView(result, (outcome) => outcome._tag !== "Success")
+})
+
+const oneWay = <A>(is: (value: unknown) => value is A, view: (value: A) => object): Schema.Schema<A, unknown> =>
+  Schema.transformOrFail(Schema.Unknown, Schema.declare(is), {
+    decode: (value, _, ast) =>
+      ParseResult.fail(new ParseResult.Forbidden(ast, value, "a model's view cannot be read back")),
+    encode: (value) => ParseResult.succeed(view(value))
+  })
+
+const isFailure = (value: unknown): value is ScriptFailure =>
+  [HostToolError, ScriptError, ScriptLimitExceeded, SandboxError].some((kind) => value instanceof kind)
+
+export const scriptTool = (toolkit: Toolkit, options: ToolOptions<string> = {}): Tool.Any => {
+  const { limits, timeout } = scriptSettingsOf(options)
+  const budget = `- A script may make ${limits.maxCalls} calls${timeout === Infinity ? "" : ` and take ${timeout / 1000} seconds`}.`
+  const tool = Tool.make(options.name ?? "run_script", {
+    description: [options.description, `${instructions}\n${budget}`, declare(toolkit)].filter(Boolean).join("\n\n"),
+    input: Schema.Struct({ code: Schema.String.annotations({ description: "The body of an async function." }) }),
+    output: oneWay((value): value is Result => Predicate.hasProperty(value, "outcomes"), resultView),
+    failure: oneWay(isFailure, (failure) => failureView(toolkit, failure)),
+    // The script's own deadline ends it with a report of its calls, which this one could not.
+    timeout: Duration.infinity,
+    readOnly: toolkit.tools.every((each) => each.readOnly),
+    run: ({ code }, { attach, progress }) => {
+      const attachAll = ({ outcomes }: ScriptTrace): Effect.Effect<void> =>
+        Effect.forEach(
+          outcomes.flatMap(({ media }) => media),
+          attach,
+          { discard: true }
+        )
+      const run = runScript(toolkit, code, { ...options, onEvent: (event) => void Effect.runFork(progress(event)) })
+      return Effect.tapBoth(run, { onSuccess: attachAll, onFailure: attachAll })
+    }
+  })
+  return revise(tool, { exclusive: toolkit.tools.some((each) => definitionOf(each).exclusive) })
+}

@@ -1,0 +1,3 @@
+// This folder is a package of its own, so the library is imported by path.
+export * from "../../dist/index.js"
+export * from "../../dist/code-mode/index.js"
