@@ -93,18 +93,41 @@ export const definePromise = (
   options: Options<(input: unknown, call: Tool.PromiseCall) => unknown>
 ): Tool.Any => {
   const tool: Tool.Any = assemble(name, options, (input, attempt) =>
-    Effect.tryPromise({
-      try: async (signal) => {
-        const value = await options.run(input, { ...attempt, signal })
+    Effect.async((resume) => {
+      // An `AbortSignal` costs more than the rest of a call, so it is made only if it is read or aborted.
+      let made: AbortController | undefined
+      const controller = (): AbortController => (made ??= new AbortController())
+      const call: Tool.PromiseCall = {
+        ...attempt,
+        get signal() {
+          return controller().signal
+        }
+      }
+      const returned = (value: unknown): void => {
         // An Option or an Either is an Effect too, but a fair result. With a schema, the schema decides.
-        if (!Effect.isEffect(value) || Option.isOption(value) || Either.isEither(value) || options.output !== undefined)
-          return value
-        throw new TypeError(
-          `The handler of ${quote(name)} returned an Effect, which nothing would run. Use Tool.make for it.`
-        )
-      },
+        const fair =
+          !Effect.isEffect(value) || Option.isOption(value) || Either.isEither(value) || options.output !== undefined
+        if (fair) resume(Effect.succeed(value))
+        else
+          resume(
+            Effect.die(
+              new TypeError(
+                `The handler of ${quote(name)} returned an Effect, which nothing would run. Use Tool.make for it.`
+              )
+            )
+          )
+      }
       // A rejection is how a promise reports a passing fault, so it is a typed failure that `Tool.retry` can see.
-      catch: (thrown) => (isDeclared(definitionOf(tool).failure, thrown) ? thrown : new ToolDefect({ defect: thrown }))
+      const threw = (thrown: unknown): void =>
+        resume(
+          Effect.fail(isDeclared(definitionOf(tool).failure, thrown) ? thrown : new ToolDefect({ defect: thrown }))
+        )
+      try {
+        Promise.resolve(options.run(input, call)).then(returned, threw)
+      } catch (thrown) {
+        threw(thrown)
+      }
+      return Effect.sync(() => controller().abort())
     })
   )
   return tool

@@ -21,8 +21,14 @@ export const callDirectly = (
       if (!isTool(tool)) throw new TypeError("Tool.call needs a tool as its first argument.")
       const session = shared ?? new Session(settingsOf(options))
       const call = session.open(tool, options.callId ?? `call_${randomId(6)}`, tool.name, options.idempotencyKey)
+      // The caller sees a failure before the next call starts, so that `failFast` can stop that one in time.
+      call.keepsPlace = true
+      const leave = Effect.sync(() => queueMicrotask(() => call.leave()))
       return Effect.flatMap(
-        shield(runTyped(call, tool, input), () => call.stop(), restore),
+        Effect.ensuring(
+          shield(runTyped(call, tool, input), () => call.stop(), restore),
+          leave
+        ),
         (outcome) => {
           if (outcome._tag === "Success") return Effect.succeed(outcome.value)
           return outcome._tag === "Failure" ? Effect.fail(outcome.error) : Effect.interrupt

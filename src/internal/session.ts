@@ -21,6 +21,8 @@ const none: ReadonlyArray<never> = Object.freeze([])
 export class CallState extends Control {
   /** Whether any of the tool's handler or middleware has run. */
   started = false
+  /** If set, whoever opened the call gives up its place. */
+  keepsPlace = false
   repairs: ReadonlyArray<Repair> = none
   media: ReadonlyArray<Media> = none
   /** The whole JSON of the result or of the declared failure, for a route that does not cut it. */
@@ -49,8 +51,12 @@ export class CallState extends Control {
     this.outcome = outcome
     // Before the place is given up, or a queued call would start in the gap.
     if (outcome._tag === "Failure" && this.session.settings.failFast) this.session.stop()
-    if (this.place.state !== "left") this.session.queue.leave(this.place)
+    if (!this.keepsPlace) this.leave()
     if (this.ended !== undefined) Deferred.unsafeDone(this.ended, Effect.succeed(outcome))
+  }
+
+  leave(): void {
+    if (this.place.state !== "left") this.session.queue.leave(this.place)
   }
 
   get await(): Effect.Effect<Outcome> {

@@ -3,6 +3,7 @@ import assert from "node:assert/strict"
 import { readFileSync } from "node:fs"
 import { Effect } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
+import { CodeMode, Sandbox } from "effect-toolcall/code-mode"
 import { fromJsonSchema } from "effect-toolcall/json-schema"
 import { OpenAiChat } from "effect-toolcall/wire"
 
@@ -16,3 +17,6 @@ const toolkit = Toolkit.make(
 const reply = await Effect.runPromise(OpenAiChat.parse(readFileSync("reply.json", "utf8")))
 const messages = OpenAiChat.messages(reply, await Effect.runPromise(Batch.settle(toolkit, reply.calls)))
 assert.deepEqual([messages.length, messages[1].content], [7, "shopping.txt"])
+
+const script = CodeMode.run(toolkit, 'const name: string = await tools.read_note({ name: "a" })\nname + 1')
+assert.equal((await Effect.runPromise(Effect.provide(script, Sandbox.layer()))).value, "a1")

@@ -1,9 +1,12 @@
 /** Runs a script on a worker, and its calls through the pipeline. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
 import { globalValue } from "effect/GlobalValue"
 import * as Runtime from "effect/Runtime"
+import * as RuntimeFlags from "effect/RuntimeFlags"
 import type { Event } from "../../Batch.ts"
 import { definitionOf } from "../../internal/definition.ts"
 import { enter } from "../../internal/dispatch.ts"
@@ -51,8 +54,9 @@ class Run {
   }
 
   execute(runner: Runner, source: string): Effect.Effect<void> {
-    const script = Effect.clockWith((clock) =>
-      Effect.async<void>((resume) => {
+    return Effect.clockWith((clock) => {
+      let timer: Fiber.RuntimeFiber<void> | undefined
+      const script = Effect.async<void>((resume) => {
         const now = (): number => clock.unsafeCurrentTimeMillis()
         const names = this.toolkit.tools.map(({ name }) => name)
         runner.start(
@@ -63,19 +67,22 @@ class Run {
             this.ending ??= report.type === "end" ? report.verdict : { kind: "died", cause: report.cause }
             if (report.type === "died" || report.verdict.kind === "limit") this.session.stop()
             else for (const id of report.losers) this.session.calls[id]?.stop()
-            resume(Effect.void)
+            // One call's failure does not disturb the others, so they finish even though the script has thrown.
+            resume(this.drained)
           }
         )
+        const deadline = Effect.map(Effect.sleep(this.settings.timeout), () => {
+          this.ending ??= { kind: "limit", limit: "timeout" }
+          this.session.stop()
+          resume(Effect.void)
+        })
+        timer = Runtime.runFork(this.runtime, Effect.interruptible(deadline))
       })
-    )
-    const deadline = Effect.map(Effect.sleep(this.settings.timeout), () => {
-      this.ending ??= { kind: "limit", limit: "timeout" }
+      return Effect.ensuring(
+        script,
+        Effect.sync(() => (this.session.stop(), timer?.unsafeInterruptAsFork(FiberId.none)))
+      )
     })
-    // One call's failure does not disturb the others, so they finish even though the script has thrown.
-    return Effect.raceFirst(Effect.zipRight(script, this.drained), deadline).pipe(
-      Effect.interruptible,
-      Effect.ensuring(Effect.sync(() => this.session.stop()))
-    )
   }
 
   readonly drained: Effect.Effect<void> = Effect.suspend(() =>
@@ -101,7 +108,7 @@ class Run {
       })
       call.json = undefined
     })
-    Runtime.runFork(this.runtime, Effect.uninterruptible(answered))
+    Runtime.runFork(this.runtime, answered)
   }
 }
 
@@ -117,7 +124,10 @@ export const runScript = (
     const run = new Run(
       toolkit,
       settings,
-      Runtime.setFiberRef(yield* Effect.runtime<never>(), nesting, depth + 1),
+      Runtime.disableRuntimeFlag(
+        Runtime.setFiberRef(yield* Effect.runtime<never>(), nesting, depth + 1),
+        RuntimeFlags.Interruption
+      ),
       options?.onEvent
     )
     if (exceedsBytes(source, settings.maxSourceBytes)) run.ending = { kind: "limit", limit: "maxSourceBytes" }

@@ -80,6 +80,9 @@ export class Machine {
       })
     })
     for (const name of hostFunctions) machine.vm.registerHostCallback(name, machine.host[name])
+    // Touches the engine's pages now, and leaves nothing behind.
+    machine.vm.evalCode("(async () => JSON.stringify({ a: await 1 }))()").dispose()
+    machine.vm.executePendingJobs()
     return machine
   }
 

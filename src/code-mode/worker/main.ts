@@ -1,7 +1,8 @@
 /** A worker thread. It runs one script at a time, each in a new VM restored from one snapshot. */
 import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
-import { parentPort, workerData } from "node:worker_threads"
+import { setTimeout } from "node:timers/promises"
+import { parentPort, receiveMessageOnPort, workerData } from "node:worker_threads"
 import { defaultLimits, type FromWorker, type ToWorker } from "../protocol.ts"
 import { Machine, takeSnapshot } from "./machine.ts"
 import { prepare } from "./prepare.ts"
@@ -15,33 +16,52 @@ const wasm = await WebAssembly.compile(
 )
 const image = await takeSnapshot(wasm)
 let limits = defaultLimits
-const restore = (): Promise<Machine> => Machine.restore(image, limits, post, () => Atomics.load(cancelled, 0) === 1)
+const restore = (): Promise<Machine> =>
+  Machine.restore(image, limits, post, () => running && Atomics.load(cancelled, 0) === 1)
 
-let machine = await restore()
 let running = false
+let machine = await restore()
 
-const handle = async (message: ToWorker): Promise<void> => {
-  if (message.type === "start") {
+/** Falling asleep and waking again takes longer than a quick tool, so a running script looks for its answer first. */
+const spinMillis = 0.25
+
+const nextSoon = (): ToWorker | undefined => {
+  for (const until = performance.now() + spinMillis; performance.now() < until;) {
+    const received = receiveMessageOnPort(port)
+    if (received !== undefined) return received.message
+  }
+  return undefined
+}
+
+const handle = async (first: ToWorker): Promise<void> => {
+  if (first.type === "start") {
     const resize =
-      message.limits.maxMemoryBytes !== limits.maxMemoryBytes || message.limits.maxStackBytes !== limits.maxStackBytes
-    limits = message.limits
+      first.limits.maxMemoryBytes !== limits.maxMemoryBytes || first.limits.maxStackBytes !== limits.maxStackBytes
+    limits = first.limits
     if (resize) machine = await restore()
     running = true
   }
-  // An answer can cross the end of its run on the way.
-  if (!running) return
-  const end = machine.step(message)
-  if (end === undefined) return
-  running = false
-  post(end)
-  // The next VM is made while the host reads this result.
-  machine = await restore()
+  // An answer can cross the end of its run on the way, and is then ignored.
+  for (let message: ToWorker | undefined = first; running && message !== undefined;) {
+    const end = machine.step(message)
+    if (end === undefined) {
+      message = backlog > 1 ? undefined : nextSoon()
+      continue
+    }
+    running = false
+    post(end)
+    // The next VM is made ahead of time, after a pause that lets the host have this core.
+    await setTimeout(1)
+    machine = await restore()
+  }
 }
 
+let backlog = 0
 let queue = Promise.resolve()
 port.on("message", (message: ToWorker) => {
-  queue = queue.then(() => handle(message))
+  backlog++
+  queue = queue.then(() => handle(message)).then(() => void backlog--)
 })
-// Loads the parsers' lazy parts, so that the first script is not charged for them.
-prepare("const warm: number = await f(1)\nwarm")
+// Warms the parsers, so that the first scripts are not charged for that.
+for (let i = 0; i < 20; i++) prepare("const warm: number = await f({ a: 1 }, [1 + 1])\nreturn warm")
 post({ type: "ready" })

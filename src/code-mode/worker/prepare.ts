@@ -54,9 +54,28 @@ const rewrite = (code: string, { body }: Program): string | Verdict => {
   return `(async () => {${out}${code.slice(at)}\n${tail}})`
 }
 
+const parseBody = (code: string): Program =>
+  parse(code, {
+    ecmaVersion: "latest",
+    allowReturnOutsideFunction: true,
+    allowAwaitOutsideFunction: true,
+    allowImportExportEverywhere: true
+  })
+
+const parseOrNot = (code: string): Program | undefined => {
+  try {
+    return parseBody(code)
+  } catch {
+    return undefined
+  }
+}
+
 export const prepare = (given: string): string | Verdict => {
   const source = unfence(given.replace(/^\uFEFF/, "")).replace(/^#!.*/, "")
   try {
+    // Without `<`, text that parses as JavaScript means the same as TypeScript.
+    const plain = source.includes("<") ? undefined : parseOrNot(source)
+    if (plain !== undefined) return rewrite(source, plain)
     const { code } = transform(source, { transforms: ["typescript"], disableESTransforms: true })
     const dropped = namespace.test(code) ? null : namespace.exec(source)
     if (dropped !== null)
@@ -65,12 +84,7 @@ export const prepare = (given: string): string | Verdict => {
         message: "A namespace is not supported. Use an object.",
         line: lineAt(source, dropped.index)
       }
-    const leniently = {
-      allowReturnOutsideFunction: true,
-      allowAwaitOutsideFunction: true,
-      allowImportExportEverywhere: true
-    }
-    return rewrite(code, parse(code, { ecmaVersion: "latest", ...leniently }))
+    return rewrite(code, parseBody(code))
   } catch (error) {
     const { loc, message }: { loc?: { line?: number }; message?: string } = Object(error)
     return { kind: "Syntax", message: `SyntaxError: ${message?.replace(/ \(\d+:\d+\)$/, "")}`, line: loc?.line }
