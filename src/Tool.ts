@@ -3,20 +3,38 @@ import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type { Pipeable } from "effect/Pipeable"
 import type * as Schema from "effect/Schema"
+import type { Approver } from "./Approver.ts"
 import type * as Batch from "./Batch.ts"
-import type { InvalidToolArgs, InvalidToolOutput, ToolDefect, ToolExecutionError, ToolTimeout } from "./failures.ts"
-import { define, definePromise } from "./internal/define.ts"
+import type {
+  InvalidToolArgs,
+  InvalidToolOutput,
+  ToolDefect,
+  ToolDenied,
+  ToolExecutionError,
+  ToolTimeout
+} from "./failures.ts"
+import { define, defineExternal, definePromise } from "./internal/define.ts"
 import { callDirectly } from "./internal/direct.ts"
 
-export { exclusive, lockBy, provide, retry, use } from "./policies.ts"
+export { exclusive, lockBy, provide, requireApproval, retry, use } from "./policies.ts"
 
 /** A JSON Schema, as plain data. */
 export interface JsonSchema {
   readonly [keyword: string]: unknown
 }
 
+/** What a policy on a tool can do. Either puts `ToolDenied` in its failures, and `"asks"` needs an `Approver`. */
+export type Gate = "denies" | "asks"
+
 /** `E` is what the handler can fail with, and `R` is the services that it needs. */
-export interface Tool<out Name extends string, out Input, out Output, out E = never, out R = never> extends Pipeable {
+export interface Tool<
+  out Name extends string,
+  out Input,
+  out Output,
+  out E = never,
+  out R = never,
+  out G extends Gate = never
+> extends Pipeable {
   readonly name: Name
   readonly description: string
   /** The arguments' JSON Schema, before it is adapted to a provider. */
@@ -26,11 +44,17 @@ export interface Tool<out Name extends string, out Input, out Output, out E = ne
   readonly idempotent: boolean
   readonly timeout: Duration.Duration
   /** Holds the types for the compiler. It has no value. */
-  readonly "~types": { readonly input: Input; readonly output: Output; readonly error: E; readonly services: R }
+  readonly "~types": {
+    readonly input: Input
+    readonly output: Output
+    readonly error: E
+    readonly services: R
+    readonly gate: G
+  }
 }
 
 /** Any tool. */
-export type Any = Tool<string, unknown, unknown, unknown, unknown>
+export type Any = Tool<string, unknown, unknown, unknown, unknown, Gate>
 
 /** The decoded input of a tool. */
 export type Input<T extends Any> = T["~types"]["input"]
@@ -39,7 +63,7 @@ export type Input<T extends Any> = T["~types"]["input"]
 export type Output<T extends Any> = T["~types"]["output"]
 
 /** The services that a tool needs. */
-export type Services<T extends Any> = T["~types"]["services"]
+export type Services<T extends Any> = T["~types"]["services"] | ("asks" extends T["~types"]["gate"] ? Approver : never)
 
 /** Every way in which a call to a tool can fail. */
 export type Failure<T extends Any> = T extends unknown
@@ -47,6 +71,7 @@ export type Failure<T extends Any> = T extends unknown
     | ToolExecutionError<T["name"], Exclude<T["~types"]["error"], ToolDefect>>
     | InvalidToolOutput<T["name"]>
     | ToolTimeout<T["name"]>
+    | ([T["~types"]["gate"]] extends [never] ? never : ToolDenied<T["name"]>)
   : never
 
 interface EffectSchema {
@@ -65,7 +90,8 @@ interface StandardSchema {
  */
 export type AnySchema = EffectSchema | StandardSchema
 
-type TypeOf<S, Otherwise> = S extends EffectSchema
+/** The decoded type of a schema, or `Otherwise` if `S` is none. */
+export type TypeOf<S, Otherwise = never> = S extends EffectSchema
   ? S["Type"]
   : S extends StandardSchema
     ? NonNullable<S["~standard"]["types"]>["output"]
@@ -177,6 +203,20 @@ export const fromPromise: <
       : (input: TypeOf<I, NoInput>, call: PromiseCall) => A
   }
 ) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, Awaited<A>>, TypeOf<F, never> | ToolDefect> = definePromise as never // As in `make`.
+
+/**
+ * Declares a tool that runs elsewhere, such as in the user's browser. A call to it pauses a run under `Agent.start`,
+ * and its result is validated when it is handed to `Agent.resume`. On any other route the call is denied.
+ */
+export const external: <
+  const Name extends string,
+  I extends AnySchema | undefined = undefined,
+  O extends AnySchema | undefined = undefined,
+  F extends AnySchema | undefined = undefined
+>(
+  name: Name,
+  options: Omit<Options<I, O, F>, "timeout" | "exposeErrors">
+) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, unknown>, TypeOf<F, never>, never, "denies"> = defineExternal as never // As in `make`.
 
 /** Options for `call`. Inside `Batch.all`, the batch's `traceContent` and `cleanupTimeout` apply. */
 export interface CallOptions extends Pick<Batch.Options, "cleanupTimeout" | "traceContent"> {

@@ -71,7 +71,14 @@ export const omit: {
 } = select(false)
 
 type Revised<T extends Tool.Any, Prefix extends string, E, R> = T extends unknown
-  ? Tool.Tool<`${Prefix}${T["name"]}`, Tool.Input<T>, Tool.Output<T>, T["~types"]["error"] | E, Tool.Services<T> | R>
+  ? Tool.Tool<
+      `${Prefix}${T["name"]}`,
+      Tool.Input<T>,
+      Tool.Output<T>,
+      T["~types"]["error"] | E,
+      T["~types"]["services"] | R,
+      T["~types"]["gate"]
+    >
   : never
 
 /** Puts `prefix` before every name, as it is: include the separator, as in `"crm_"`. */

@@ -1,5 +1,7 @@
 export * as Batch from "./Batch.ts"
 export * as Outcome from "./Outcome.ts"
+export * as Permission from "./Permission.ts"
+export { Approver } from "./Approver.ts"
 export * as Tool from "./Tool.ts"
 export * as Toolkit from "./Toolkit.ts"
 export { ToolBatchError } from "./ToolBatchError.ts"

@@ -6,7 +6,7 @@ import type * as Layer from "effect/Layer"
 import type * as Schedule from "effect/Schedule"
 import { definitionOf, type Middleware, revise, wrap } from "./internal/definition.ts"
 import { quote } from "./internal/text.ts"
-import type { Any, Invocation, Tool } from "./Tool.ts"
+import type { Any, Gate, Invocation, Tool } from "./Tool.ts"
 
 /**
  * Runs a handler again after a typed failure or a rejected promise, for as long as `schedule` and the tool's deadline
@@ -17,11 +17,13 @@ import type { Any, Invocation, Tool } from "./Tool.ts"
 export const retry: {
   <E, X, R2>(
     schedule: Schedule.Schedule<X, NoInfer<E>, R2>
-  ): <Name extends string, I, O, R>(self: Tool<Name, I, O, E, R>) => Tool<Name, I, O, E, R | R2>
-  <Name extends string, I, O, E, R, X, R2>(
-    self: Tool<Name, I, O, E, R>,
+  ): <Name extends string, I, O, R, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>
+  ) => Tool<Name, I, O, E, R | R2, G>
+  <Name extends string, I, O, E, R, X, R2, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>,
     schedule: Schedule.Schedule<X, NoInfer<E>, R2>
-  ): Tool<Name, I, O, E, R | R2>
+  ): Tool<Name, I, O, E, R | R2, G>
 } = dual(2, (self: Any, schedule: Schedule.Schedule<unknown>) => {
   if (!self.idempotent) {
     throw new TypeError(
@@ -42,8 +44,15 @@ type LockKey<I> = (input: I) => string | ReadonlyArray<string>
  * order of arrival across the process. An Effect handler that holds a key may call a tool that needs it.
  */
 export const lockBy: {
-  <I>(key: LockKey<I>): <Name extends string, O, E, R>(self: Tool<Name, I, O, E, R>) => Tool<Name, I, O, E, R>
-  <Name extends string, I, O, E, R>(self: Tool<Name, I, O, E, R>, key: LockKey<I>): Tool<Name, I, O, E, R>
+  <I>(
+    key: LockKey<I>
+  ): <Name extends string, O, E, R, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>
+  ) => Tool<Name, I, O, E, R, G>
+  <Name extends string, I, O, E, R, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>,
+    key: LockKey<I>
+  ): Tool<Name, I, O, E, R, G>
 } = dual(2, (self: Any, key: LockKey<unknown>) => revise(self, { locks: [...definitionOf(self).locks, key] }))
 
 /**
@@ -53,11 +62,11 @@ export const lockBy: {
 export const use: {
   <I, O, E, R, E2, R2>(
     middleware: (next: Effect.Effect<O, E, R>, call: Invocation<I>) => Effect.Effect<NoInfer<O>, E2, R2>
-  ): <Name extends string>(self: Tool<Name, I, O, E, R>) => Tool<Name, I, O, E2, R2>
-  <Name extends string, I, O, E, R, E2, R2>(
-    self: Tool<Name, I, O, E, R>,
+  ): <Name extends string, G extends Gate = never>(self: Tool<Name, I, O, E, R, G>) => Tool<Name, I, O, E2, R2, G>
+  <Name extends string, I, O, E, R, E2, R2, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>,
     middleware: (next: Effect.Effect<O, E, R>, call: Invocation<I>) => Effect.Effect<NoInfer<O>, E2, R2>
-  ): Tool<Name, I, O, E2, R2>
+  ): Tool<Name, I, O, E2, R2, G>
 } = dual(2, (self: Any, middleware: Middleware) => wrap(self, middleware))
 
 /**
@@ -67,9 +76,18 @@ export const use: {
 export const provide: {
   <S, E2 = never, R2 = never>(
     services: Layer.Layer<S, E2, R2> | Context.Context<S>
-  ): <Name extends string, I, O, E, R>(self: Tool<Name, I, O, E, R>) => Tool<Name, I, O, E | E2, Exclude<R, S> | R2>
-  <Name extends string, I, O, E, R, S, E2 = never, R2 = never>(
-    self: Tool<Name, I, O, E, R>,
+  ): <Name extends string, I, O, E, R, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>
+  ) => Tool<Name, I, O, E | E2, Exclude<R, S> | R2, G>
+  <Name extends string, I, O, E, R, S, E2 = never, R2 = never, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>,
     services: Layer.Layer<S, E2, R2> | Context.Context<S>
-  ): Tool<Name, I, O, E | E2, Exclude<R, S> | R2>
+  ): Tool<Name, I, O, E | E2, Exclude<R, S> | R2, G>
 } = dual(2, (self: Any, services: Layer.Layer<never>) => wrap(self, (next) => Effect.provide(next, services)))
+
+/** Makes every call wait for the `Approver`. No allow rule and no earlier approval clears it. */
+export const requireApproval = <Name extends string, I, O, E, R, G extends Gate = never>(
+  self: Tool<Name, I, O, E, R, G>
+): Tool<Name, I, O, E, R, "asks"> =>
+  // Only the type's gate changes.
+  revise(self, { gates: [...definitionOf(self).gates, () => ({ verdict: "ask", mandatory: true })] }) as never

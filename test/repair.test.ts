@@ -3,7 +3,7 @@ import { Effect, FastCheck as fc, Schema } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
 import { fromJsonSchema } from "effect-toolcall/json-schema"
 import { call, errorOf, kind, once, seeded, valueOf } from "./support/core.ts"
-import { manglings } from "./support/mangle.ts"
+import { manglings } from "../src/testing/manglings.ts"
 
 const echo = (input: Schema.Schema<any, any>) => Tool.make("t", { description: "", input, run: Effect.succeed })
 const fields = (properties: object, rest: object = {}) =>
@@ -34,6 +34,7 @@ describe("syntax", () => {
     [JSON.stringify(JSON.stringify('{"a":4}')), { a: 4 }, "double-encoded, double-encoded"],
     ['{"a":1}<|eot_id|></s>', { a: 1 }, "end-of-turn-token"],
     ['{"a":1,"b":2} {"b":2,"a":1}', { a: 1, b: 2 }, "repeated-object"],
+    ['{"a":"Option D:\\nNone",}', { a: "Option D:\nNone" }, "trailing-comma"],
     ["  ", {}, "empty-arguments"],
     [null, {}, "empty-arguments"]
   ] as const)("mends %j, unless repair is off", ([text, value, repairs]) =>
@@ -58,6 +59,9 @@ describe("syntax", () => {
     ['"{\\"a\\":[1"', "cut off"],
     ['{"a":"D:\\work\\temp\\new"}', "backslash twice"],
     ["{'a':'C:\\temp\\new'}", "Windows path"],
+    ...["C:\\\\Users\\new", "\\\\server\\temp", ".\\temp", "cd c:\\temp"].map(
+      (path) => [`{"a":"${path}",}`, "Windows path"] as const
+    ),
     ['{"a":9007199254740993}', "2^53"]
   ] as const)("refuses %j, with the reason", ([text, reason]) =>
     Effect.map(once(tool, text), (outcome) =>
@@ -125,6 +129,9 @@ describe("shape", () => {
       written
     ]),
     [number, "9007199254740993"],
+    [number, '"9007199254740993e0"'],
+    [integer, '"1e-400"'],
+    [list(string), `"{'a'}"`],
     [list(list(integer)), "[1,2]"],
     [{ enum: ["mb", "MB"] }, '"Mb"'],
     [{ anyOf: [integer, list(string)] }, '"5"'],

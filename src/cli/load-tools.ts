@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { createJiti } from "jiti"
-import { isTool } from "../internal/definition.ts"
+import { definitionOf, isTool } from "../internal/definition.ts"
 import { messageOf } from "../internal/describe.ts"
 import { isToolkit } from "../internal/lookup.ts"
 import { quote } from "../internal/text.ts"
@@ -17,7 +17,7 @@ import { CommandError } from "./command.ts"
 
 export interface Tools {
   /** Nothing can check a module's services here. A missing one is a defect of the call that needs it. */
-  readonly toolkit: Toolkit<Tool<string, unknown, unknown, unknown>>
+  readonly toolkit: Toolkit<Tool<string, unknown, unknown, unknown, never, "denies">>
   readonly layer: Layer.Layer<never, unknown>
 }
 
@@ -39,8 +39,10 @@ export const loadTools = async (path: string | undefined): Promise<Tools> => {
     const found = isTool(toolkit) ? "is a single tool" : toolkit === undefined ? "is missing" : "is not a toolkit"
     throw refuse(`its default export ${found}. Write: export default Toolkit.make(tool, ...)`)
   }
-  const layer = holder["layer"] ?? Layer.empty
-  if (!Layer.isLayer(layer)) throw refuse("its export `layer` is not a Layer.")
+  const own = holder["layer"] ?? Layer.empty
+  if (!Layer.isLayer(own)) throw refuse("its export `layer` is not a Layer.")
+  const scripts = toolkit.tools.some((tool) => definitionOf(tool).nested !== undefined)
+  const layer = scripts ? Layer.merge((await import("../code-mode/Sandbox.ts")).Sandbox.layer(), own) : own
   return { toolkit, layer } as unknown as Tools // See the comment on `toolkit`.
 }
 

@@ -8,6 +8,7 @@ import { flushed } from "./terminal.ts"
 
 const commands = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./run.ts")).run],
+  ["chat", async () => (await import("./chat.ts")).chat],
   ["code", async () => (await import("./code.ts")).code],
   ["check", async () => (await import("./check.ts")).check]
 ])
@@ -16,6 +17,7 @@ const help = `Usage: toolcall <command> [options]
 
 Commands:
   run     Run the tool calls in a model's reply, and print the messages to send back
+  chat    Talk to a model that can call the tools
   code    Run a script that calls tools, in the sandbox
   check   Show what each provider would make of a toolkit's names and schemas
 

@@ -26,17 +26,22 @@ const logger = Logger.make(({ annotations, cause, logLevel, message }) => {
 
 /**
  * `stopped` gives the exit code once the process is asked to stop, and `program` decides what to do about it. A second
- * signal ends the process at once.
+ * signal ends the process at once. If `absorb` gives true, it has dealt with a Ctrl-C and the program goes on.
  */
 export const runCommand = async (
-  program: (stopped: Effect.Effect<number>) => Effect.Effect<number, CommandError, Scope.Scope>
+  program: (stopped: Effect.Effect<number>) => Effect.Effect<number, CommandError, Scope.Scope>,
+  absorb?: () => boolean
 ): Promise<number> => {
   const stopped = Deferred.unsafeMake<number>(FiberId.none)
-  let first: number | undefined
+  let [last, stopping] = [0, false]
   for (const signal of ["SIGINT", "SIGTERM"] as const) {
     process.on(signal, () => {
       // npm passes on the Ctrl-C that the terminal has already sent, so one key press can arrive twice.
-      if (Date.now() - (first ??= Date.now()) > 500) process.exit(exitCodes[signal])
+      if (Date.now() - last < 300) return
+      last = Date.now()
+      if (signal === "SIGINT" && absorb?.() === true) return
+      if (stopping) process.exit(exitCodes[signal])
+      stopping = true
       Deferred.unsafeDone(stopped, Effect.succeed(exitCodes[signal]))
     })
   }

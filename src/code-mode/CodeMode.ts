@@ -2,8 +2,8 @@
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Batch from "../Batch.ts"
-import type { HostToolError, ScriptTrace } from "../failures.ts"
-import type { Outcome } from "../Outcome.ts"
+import type { HostToolError, ScriptTrace, ToolDenied } from "../failures.ts"
+import type * as Outcomes from "../Outcome.ts"
 import type { Tool } from "../Tool.ts"
 import type * as Toolkit from "../Toolkit.ts"
 import type { SandboxError, ScriptError, ScriptLimitExceeded } from "./failures.ts"
@@ -38,7 +38,7 @@ export interface Options extends Pick<
 }
 
 /** A script that ran to its end. */
-export interface Result<out O = Outcome> extends ScriptTrace<O> {
+export interface Result<out O = Outcomes.Outcome> extends ScriptTrace<O> {
   /** What it returned: a JSON value, or `undefined`. */
   readonly value: unknown
 }
@@ -69,7 +69,8 @@ export interface ToolOptions<Name extends string> extends Omit<Options, "onEvent
 
 /**
  * An ordinary tool that runs a script over `toolkit`. If the script fails, the model is told which calls took effect.
- * The events of those calls are this tool's progress, and their attachments are its own.
+ * The events of those calls are this tool's progress, and their attachments are its own. A `Permission` policy on the
+ * toolkit that holds it also holds for those calls, so they can always be denied.
  */
 export const tool: <K extends Toolkit.Toolkit, const Name extends string = "run_script">(
   toolkit: K,
@@ -77,7 +78,7 @@ export const tool: <K extends Toolkit.Toolkit, const Name extends string = "run_
 ) => Tool<
   NoInfer<Name>,
   { readonly code: string },
-  Result<Toolkit.Outcome<K>>,
-  Failure<K>,
+  Result<Toolkit.Outcome<K> | Outcomes.Failure<ToolDenied>>,
+  Failure<K> | HostToolError<ToolDenied>,
   Sandbox | Toolkit.Services<K>
 > = scriptTool as never // As in `run`.

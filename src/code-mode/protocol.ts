@@ -25,6 +25,8 @@ export interface Start {
   readonly seed: string
   readonly now: number
   readonly limits: Limits
+  /** Asks for an `idle` after each message that does not end the run. */
+  readonly reportIdle: boolean
 }
 
 /** The end of call number `id`. For a failure, `json` holds the fields of the error that the script sees. */
@@ -58,6 +60,7 @@ export interface End {
 
 export type FromWorker =
   | { readonly type: "ready" }
+  | { readonly type: "idle" }
   | { readonly type: "call"; readonly name: string; readonly json: string | undefined }
   | { readonly type: "log"; readonly line: string }
   | End

@@ -22,7 +22,7 @@ const asMember = (outcome: Outcome): Work => {
   return outcome._tag === "Failure" ? Effect.failCause(Cause.fail(outcome.error)) : Effect.interrupt
 }
 
-const runSession = (session: Session, toolkit: Toolkit, calls: Iterable<ToolCall>): Effect.Effect<Members> =>
+export const runSession = (session: Session, toolkit: Toolkit, calls: Iterable<ToolCall>): Effect.Effect<Members> =>
   Effect.map(collect(dispatch(session, toolkit, calls).map(Effect.flatMap(asMember))), (exits) => ({
     exits,
     outcomes: session.outcomes

@@ -1,6 +1,7 @@
 /** What every kind of schema is compiled to. */
 import type * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type * as Schema from "effect/Schema"
 import type { Issue } from "../failures.ts"
 import type { JsonSchema } from "../Tool.ts"
 
@@ -10,6 +11,8 @@ export type Checked = Either.Either<unknown, ReadonlyArray<Issue>>
 export type Check = (value: unknown) => Checked | Effect.Effect<Checked>
 
 export interface Codec {
+  /** The user's own schema, if it is an `effect/Schema`. */
+  readonly source?: Schema.Schema<unknown>
   /** From JSON to the handler's type. */
   readonly decode: Check
   /** Checks a value that already has the handler's type. */

@@ -26,6 +26,7 @@ const fromSchema = (schema: Schema.Schema<unknown>): Codec => ({
   validate: check(ParseResult.validate(schema, { errors: "all" })),
   encode: check(ParseResult.encodeUnknown(schema, { errors: "all" })),
   is: ParseResult.is(schema, { exact: false }),
+  source: schema,
   jsonSchema: () => fromAst(schema.ast)
 })
 

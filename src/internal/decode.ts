@@ -9,7 +9,7 @@ import { show } from "./issues.ts"
 import { toJson } from "./json.ts"
 import { maxRepairs, type Reading } from "./json-reader.ts"
 import { isUnopenedWrapper, repair } from "./repair.ts"
-import type { CallState } from "./session.ts"
+import type { CallState } from "./call.ts"
 
 const tooLong =
   "an integer beyond 2^53 would be rounded. Send it as a string if the field takes one, or else as in 1.5e20"
@@ -28,9 +28,13 @@ export const decode = (call: CallState, tool: Tool.Any, reading: Reading): Check
     { doubtfulPath, repairs, value }: Pick<Reading, "value" | "repairs" | "doubtfulPath">,
     long: boolean
   ) => {
+    call.arguments = value
     if (repairs.length === 0) return decodeValue(tool, value, long)
     call.repairs = [...call.repairs, ...repairs].slice(0, maxRepairs)
-    return doubtfulPath === undefined ? decodeValue(tool, value, long) : Either.left([doubtfulPath])
+    // Strict mode makes a model send those nulls, so they are no slip.
+    return doubtfulPath === undefined || call.repairs.every(({ kind }) => kind === "null-for-optional")
+      ? decodeValue(tool, value, long)
+      : Either.left([doubtfulPath])
   }
   const orRepair = (checked: Checked): Checked | Effect.Effect<Checked> => {
     if (Either.isRight(checked) && mayRepair && isUnopenedWrapper(tool, reading.value)) {

@@ -6,9 +6,9 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { ToolDefect } from "../failures.ts"
 import type * as Tool from "../Tool.ts"
-import type { Codec } from "./check.ts"
+import { type Codec, isReady } from "./check.ts"
 import { compileInput, compileResult } from "./codec.ts"
-import { build, type Definition, definitionOf, type Work } from "./definition.ts"
+import { build, type Definition, definitionOf, revise, type Work } from "./definition.ts"
 import { messageOf } from "./describe.ts"
 import { isDeclared } from "./encode.ts"
 import { quote } from "./text.ts"
@@ -64,6 +64,12 @@ const assemble = (name: string, options: Options<unknown>, handler: Definition["
       output: optional("output"),
       failure: optional("failure"),
       exposeErrors: options.exposeErrors === true,
+      identity: {},
+      gates: [],
+      unattended: false,
+      external: false,
+      transient: false,
+      nested: undefined,
       exclusive: false,
       locks: [],
       middleware: [],
@@ -131,4 +137,19 @@ export const definePromise = (
     })
   )
   return tool
+}
+
+export const defineExternal = (name: string, options: Tool.Options<unknown, unknown, unknown>): Tool.Any => {
+  const handler: Definition["handler"] = (_input, _attempt, { answer }, tool) => {
+    const { failure, output } = definitionOf(tool)
+    const [codec, value] =
+      answer?._tag === "Failure"
+        ? [failure, answer.error]
+        : [output, answer?._tag === "Result" ? answer.value : undefined]
+    const checked = codec?.decode(value) ?? Either.right(value)
+    // It passed this schema when it was handed in, so it fails now only if the schema has changed.
+    const result = Effect.flatMap(isReady(checked) ? Effect.succeed(checked) : checked, Effect.orDie)
+    return answer?._tag === "Failure" ? Effect.flatMap(result, Effect.fail) : result
+  }
+  return revise(assemble(name, { ...options, run: handler }, handler), { external: true })
 }

@@ -3,7 +3,9 @@ import type * as Effect from "effect/Effect"
 import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
 import type * as Tool from "../Tool.ts"
+import type { Toolkit } from "../Toolkit.ts"
 import type { Codec } from "./check.ts"
+import type { CallState } from "./call.ts"
 
 export type Work = Effect.Effect<unknown, unknown>
 export type Middleware = (next: Work, call: Tool.Invocation) => Work
@@ -11,7 +13,24 @@ export type Middleware = (next: Work, call: Tool.Invocation) => Work
 /** A handler's view of its call, before it is dressed for Effects or for promises. */
 export type Attempt = Omit<Tool.PromiseCall, "signal">
 
+export interface Judgement {
+  readonly verdict: "allow" | "ask" | "deny"
+  readonly reason?: string | undefined
+  readonly mandatory?: boolean
+}
+
 export interface Definition {
+  /** The same object through every wrapper and rename. */
+  readonly identity: object
+  readonly gates: ReadonlyArray<(input: unknown) => Judgement>
+  /** What a gate would ask about is denied. */
+  readonly unattended: boolean
+  /** Its result is handed in from outside. */
+  readonly external: boolean
+  /** It has no effect, and runs again when a run is replayed. */
+  readonly transient: boolean
+  /** The toolkit of a tool that runs scripts. Policies reach into it. */
+  readonly nested: Toolkit | undefined
   readonly input: Codec
   readonly output: Codec | undefined
   readonly failure: Codec | undefined
@@ -20,7 +39,7 @@ export interface Definition {
   readonly locks: ReadonlyArray<(input: unknown) => string | ReadonlyArray<string>>
   /** Innermost first. */
   readonly middleware: ReadonlyArray<Middleware>
-  readonly handler: (input: unknown, attempt: Attempt) => Work
+  readonly handler: (input: unknown, attempt: Attempt, call: CallState, tool: Tool.Any) => Work
 }
 
 // Registered, so that a tool made by another copy of this package still runs.

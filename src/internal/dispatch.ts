@@ -9,7 +9,8 @@ import { canonical } from "./json.ts"
 import { lookUp, lookUpIgnoringCase, notFound } from "./lookup.ts"
 import { parseArguments } from "./parse.ts"
 import { runCall, runRepeat, runUnknown } from "./pipeline.ts"
-import type { CallState, Session } from "./session.ts"
+import type { CallState } from "./call.ts"
+import type { Session } from "./session.ts"
 
 /** Calls can come straight from a body that nobody checked. Even a malformed one gets its outcome. */
 const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null | undefined): ToolCall => ({

@@ -1,4 +1,4 @@
-/** Stage 6: from what a handler gave to JSON text. */
+/** Stage 7: from what a handler gave to JSON text. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Issue } from "../failures.ts"

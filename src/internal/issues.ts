@@ -29,7 +29,7 @@ export const valueAt = (root: unknown, path: Issue["path"]): unknown =>
     root
   )
 
-export const show = (value: unknown): string => shorten(JSON.stringify(snapshot(value)) ?? "undefined", 120)
+export const show = (value: unknown, max = 120): string => shorten(JSON.stringify(snapshot(value)) ?? "undefined", max)
 
 /**
  * The members of a union each complain about the same value; together they make one sentence. It quotes `given` and not

@@ -41,7 +41,8 @@ const word = /[\p{L}_$][\p{L}\p{N}_$-]*/uy
 const fence = /```(?:json5?|jsonc|javascript|js|python|py)?/iy
 const endOfTurn = /<[|｜][^<>\s]{1,40}[|｜]>|<\/s>|<\/tool_call>|<\/function>|<end_of_turn>|<eos>/y
 const division = /\/\/[ \t]*[\d(][\d \t.()*/+-]*(?:[,}\]\r\n]|$)/y
-const drivePath = /(?:^[A-Za-z]|[\s"'=][C-Z]):\\[bfnrt]\w/
+/** A drive or a dot before an escape, or a doubled backslash and a single one in the same path. */
+const drivePath = /(?:^|[\s"'=])(?:[A-Za-z]:|\.\.?)\\[bfnrt][a-z]|\\\\[\w.$-]+\\[bfnrt]\w/
 // oxlint-disable-next-line no-control-regex -- JSON forbids exactly these inside a string.
 const stringStop = { '"': /["\\\0-\x1f]/g, "'": /['\\\0-\x1f]/g }
 const escapes = new Map(Object.entries({ '"': '"', "\\": "\\", "/": "/", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" }))

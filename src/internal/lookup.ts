@@ -3,7 +3,7 @@ import * as Predicate from "effect/Predicate"
 import { ToolNotFound } from "../failures.ts"
 import type * as Tool from "../Tool.ts"
 import type { Toolkit } from "../Toolkit.ts"
-import { isTool, pipeable } from "./definition.ts"
+import { definitionOf, isTool, pipeable } from "./definition.ts"
 import { nearest, wireName } from "./names.ts"
 import { quote } from "./text.ts"
 
@@ -63,3 +63,10 @@ export const notFound = (toolkit: Toolkit, toolName: string, callId: string): To
   const near = nearest(toolName, exact.keys())
   return new ToolNotFound({ toolName, callId, available: names, nearest: near && exact.get(near)?.name })
 }
+
+/** The toolkit's tools, and those that its scripts can call. */
+export const everyTool = (toolkit: Toolkit): Array<Tool.Any> =>
+  toolkit.tools.flatMap((tool) => {
+    const { nested } = definitionOf(tool)
+    return nested === undefined ? [tool] : [tool, ...everyTool(nested)]
+  })

@@ -14,7 +14,7 @@ import { encode, isDeclared } from "./encode.ts"
 import { randomId } from "./names.ts"
 import { declaredText, failureText, fit, interruptedText, successText } from "./present.ts"
 import type { Attempts } from "./run.ts"
-import type { CallState } from "./session.ts"
+import type { CallState } from "./call.ts"
 import { isFault, supervise, type Supervised } from "./supervise.ts"
 import { logCause } from "./telemetry.ts"
 

@@ -1,5 +1,5 @@
 /**
- * The one way to a tool: look up → parse → decode → schedule → run → encode → present.
+ * The one way to a tool: look up → parse → decode → permit → schedule → run → encode → present.
  *
  * Each function here gives an effect that always ends in one outcome, provided that it runs uninterruptibly. To stop
  * a call, use `CallState.stop`.
@@ -20,8 +20,12 @@ import { definitionOf } from "./definition.ts"
 import { withLocks } from "./locks.ts"
 import { check, failed, interrupted, returned, unfinished } from "./outcomes.ts"
 import { parseArguments } from "./parse.ts"
+import { denied, permit } from "./permit.ts"
+import type { Pending } from "./record.ts"
+import { recall, remember, storedAnswer } from "./recording.ts"
 import { type Attempts, invoke } from "./run.ts"
-import { type CallState, currentSession } from "./session.ts"
+import type { CallState } from "./call.ts"
+import { currentSession } from "./session.ts"
 import { supervise } from "./supervise.ts"
 import { observe } from "./telemetry.ts"
 import { quote } from "./text.ts"
@@ -32,26 +36,45 @@ const lockKeys = (tool: Tool.Any, input: unknown): ReadonlyArray<string> => {
   throw new TypeError(`The Tool.lockBy of ${quote(tool.name)} must give a string or an array of strings.`)
 }
 
-const execute = (call: CallState, tool: Tool.Any, input: unknown): Effect.Effect<Outcome> => {
-  const keys = lockKeys(tool, input)
-  const attempts: Attempts = { retried: [], last: Cause.empty }
-  const run = (): Effect.Effect<Outcome> =>
-    call.stopped
-      ? interrupted(call)
-      : Effect.flatMap(
-          withLocks(call, keys, (holding) =>
-            supervise(call, Duration.toMillis(tool.timeout), holding(invoke(call, tool, input, attempts)))
-          ),
-          ({ exit, timedOut }) =>
-            Exit.isSuccess(exit)
-              ? returned(call, tool, exit.value)
-              : unfinished(call, tool, exit.cause, timedOut, attempts)
-        )
-  return Effect.flatMap(
-    call.until((onTurn) => call.session.queue.request(call.place, keys, onTurn)),
-    run
-  )
+const park = (call: CallState, pending: ReadonlyArray<Pending>): Effect.Effect<Outcome> =>
+  Effect.flatMap(call.park(pending), () => interrupted(call))
+
+/** Gives the outcome of an external call that has no result to run with. */
+const awaitExternal = (call: CallState): Effect.Effect<Outcome> | undefined => {
+  if (call.session.record === undefined)
+    return denied(call, "rule", "This tool runs elsewhere, and this run cannot pause for it.")
+  const pending = {
+    _tag: "External",
+    id: call.key,
+    toolName: call.toolName,
+    callId: call.callId,
+    arguments: call.arguments
+  } as const
+  const answer = (call.answer = storedAnswer(call, pending))
+  if (answer === undefined) return park(call, [pending])
+  return answer._tag === "Deny" ? denied(call, "approver", answer.reason ?? "The user declined.") : undefined
 }
+
+const execute = (
+  call: CallState,
+  tool: Tool.Any,
+  input: unknown,
+  keys: ReadonlyArray<string>
+): Effect.Effect<Outcome> =>
+  Effect.flatMap(call.turn(), () => {
+    const early = call.stopped ? interrupted(call) : definitionOf(tool).external ? awaitExternal(call) : undefined
+    if (early !== undefined) return early
+    const attempts: Attempts = { retried: [], last: Cause.empty }
+    const supervised = withLocks(call, keys, (holding) =>
+      supervise(call, Duration.toMillis(tool.timeout), holding(invoke(call, tool, input, attempts)))
+    )
+    return Effect.flatMap(supervised, ({ exit, timedOut }) => {
+      if (call.suspended !== undefined) return park(call, call.suspended)
+      return Exit.isSuccess(exit)
+        ? returned(call, tool, exit.value)
+        : unfinished(call, tool, exit.cause, timedOut, attempts)
+    })
+  })
 
 const invalid = (
   { callId, toolName }: CallState,
@@ -68,10 +91,32 @@ const decodeAndExecute = (
 ): Effect.Effect<Outcome> =>
   Effect.flatMap(check(call, tool, step), ({ exit, timedOut }) => {
     if (Exit.isFailure(exit)) return unfinished(call, tool, exit.cause, timedOut)
-    return Either.isRight(exit.value)
-      ? execute(call, tool, exit.value.right)
-      : failed(call, invalid(call, given, "SchemaMismatch", exit.value.left))
+    if (Either.isLeft(exit.value)) return failed(call, invalid(call, given, "SchemaMismatch", exit.value.left))
+    const input = exit.value.right
+    const keys = lockKeys(tool, input)
+    call.session.queue.declare(call.place, keys)
+    const edit = (args: unknown): Effect.Effect<Outcome> => {
+      call.edited = true
+      call.arguments = args
+      return parseAndExecute(call, tool, { arguments: args })
+    }
+    return permit(call, tool, input, {
+      run: () => execute(call, tool, input, keys),
+      edit: call.edited ? undefined : edit
+    })
   })
+
+const parseAndExecute = (
+  call: CallState,
+  tool: Tool.Any,
+  request: Pick<ToolCall, "arguments" | "cutOff">
+): Effect.Effect<Outcome> => {
+  const parsed = parseArguments(request, call.session.settings)
+  if (Either.isRight(parsed))
+    return decodeAndExecute(call, tool, request.arguments, () => decode(call, tool, parsed.right))
+  const { message, path, reason } = parsed.left
+  return failed(call, invalid(call, request.arguments, reason, [{ path, message }]))
+}
 
 const complete = (
   call: CallState,
@@ -87,19 +132,19 @@ const complete = (
   const apart = FiberRef.getWith(currentSession, (session) =>
     session === undefined ? guarded : Effect.locally(guarded, currentSession, undefined)
   )
-  return Effect.map(observe(call, tool, given, apart), (outcome) => (call.end(outcome), outcome))
+  const observed = observe(call, tool, given, apart)
+  const recorded =
+    call.session.record === undefined
+      ? observed
+      : Effect.suspend(
+          () => recall(call, tool, given) ?? Effect.tap(observed, (outcome) => remember(call, tool, outcome))
+        )
+  return Effect.map(recorded, (outcome) => (call.end(outcome), outcome))
 }
 
 /** A call from a model. */
 export const runCall = (call: CallState, tool: Tool.Any, request: ToolCall): Effect.Effect<Outcome> =>
-  complete(call, tool, request.arguments, () => {
-    const parsed = parseArguments(request, call.session.settings)
-    if (Either.isLeft(parsed)) {
-      const { message, path, reason } = parsed.left
-      return failed(call, invalid(call, request.arguments, reason, [{ path, message }]))
-    }
-    return decodeAndExecute(call, tool, request.arguments, () => decode(call, tool, parsed.right))
-  })
+  complete(call, tool, request.arguments, () => parseAndExecute(call, tool, request))
 
 /** A call from a program, whose input needs checking but no decoding. */
 export const runTyped = (call: CallState, tool: Tool.Any, input: unknown): Effect.Effect<Outcome> =>
@@ -111,4 +156,8 @@ export const runUnknown = (call: CallState, request: ToolCall, error: () => Tool
 
 /** A repeat of an earlier call. It shares that call's outcome, and has no span because nothing runs. */
 export const runRepeat = (call: CallState, first: CallState): Effect.Effect<Outcome> =>
-  Effect.map(first.await, (outcome) => (call.end(outcome), outcome))
+  Effect.suspend(() => {
+    call.arrive()
+    call.rest(true)
+    return Effect.map(first.await, (outcome) => ((call.replayed = first.replayed), call.end(outcome), outcome))
+  })

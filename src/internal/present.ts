@@ -1,4 +1,4 @@
-/** Stage 7: what the model reads. Nothing else writes that text, so this file is the one to audit for leaks. */
+/** Stage 8: what the model reads. Nothing else writes that text, so this file is the one to audit for leaks. */
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -11,8 +11,9 @@ import {
 } from "../failures.ts"
 import { headlineOf } from "./describe.ts"
 import type { Encoded } from "./encode.ts"
+import { show } from "./issues.ts"
 import { wireName } from "./names.ts"
-import type { CallState } from "./session.ts"
+import type { CallState } from "./call.ts"
 import { supervise } from "./supervise.ts"
 import { logCause } from "./telemetry.ts"
 import { formatIssues, quote, shorten, wellFormed } from "./text.ts"
@@ -84,7 +85,9 @@ export const failureText = (error: ToolFailure, exposeErrors: boolean): string =
 /** Makes `raw` well-formed and fits it to the limit, offloading the whole if the user gave a store. */
 export const fit = (call: CallState, raw: string): Effect.Effect<string> => {
   const { maxResultChars, offload } = call.session.settings
-  const text = wellFormed(raw)
+  // Otherwise the model would take the result for that of its own arguments.
+  const edit = call.edited ? `\n(The approver changed the arguments to ${show(call.arguments, 2000)}.)` : ""
+  const text = wellFormed(raw + edit)
   const cut = (note: string): string =>
     shorten(text, maxResultChars, (omitted) => `\n[… ${omitted} characters truncated${note} …]\n`)
   if (text.length <= maxResultChars || offload === undefined) return Effect.succeed(cut(""))

@@ -25,7 +25,10 @@ const unwrap = (tool: Tool.Any, choice: Choice, value: unknown): unknown => {
 export const isUnopenedWrapper = (tool: Tool.Any, value: unknown): boolean => {
   if (!Predicate.hasProperty(value, "name") || !Predicate.hasProperty(value, "arguments")) return false
   const choice = choiceOf(tool.inputSchema)
-  return unwrap(tool, choice, value) !== undefined && choice.every((shape) => !shape.knows("arguments"))
+  return (
+    unwrap(tool, choice, value) !== undefined &&
+    choice.every((shape) => shape.declared.length > 0 || !shape.knows("arguments"))
+  )
 }
 
 const fitRoot = (reshaper: Reshaper, choice: Choice, value: unknown): Fit => {

@@ -43,19 +43,19 @@ const acceptsScalar = (shape: Shape, value: unknown): boolean => {
 
 /** The number that `text` spells, if it does so in JSON's grammar and a double holds it without rounding a whole. */
 const numberIn = (text: string): number | undefined => {
-  const [, , fraction, exponent] = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/.exec(text) ?? []
+  const [, whole, fraction = "", exponent] = /^-?(0|[1-9]\d*)(?:\.(\d+))?([eE][+-]?\d+)?$/.exec(text) ?? []
   const value = Number(text)
-  if (!Number.isFinite(value) || (fraction === undefined && exponent === undefined && !/^-?(?:0|[1-9]\d*)$/.test(text)))
-    return undefined
+  if (whole === undefined || !Number.isFinite(value)) return undefined
   if (!Number.isInteger(value)) return value
-  return exponent !== undefined || (Number.isSafeInteger(value) && !/[1-9]/.test(fraction ?? "")) ? value : undefined
+  if (exponent === undefined) return Number.isSafeInteger(value) && !/[1-9]/.test(fraction) ? value : undefined
+  return (whole + fraction).length <= 15 && (value !== 0 || !/[1-9]/.test(whole + fraction)) ? value : undefined
 }
 
 const booleans = new Map([true, false].map((value) => [String(value), value]))
 
 /** Text that could be a list written some other way, or could mean no items at all, has more than one reading. */
 const isOneItem = (value: unknown): boolean =>
-  typeof value === "string" ? !/[,\n]|^\s*(?:[[("]|```|(?:null|none)?\s*$)/i.test(value) : value !== null
+  typeof value === "string" ? !/[,\n]|^\s*(?:[[({"]|```|(?:null|none)?\s*$)/i.test(value) : value !== null
 
 export class Reshaper {
   /** A Windows path met inside a string that was itself read as JSON. */

@@ -1,4 +1,4 @@
-/** Stage 5: the handler inside its middleware. */
+/** Stage 6: the handler inside its middleware. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
@@ -7,7 +7,7 @@ import type * as Tool from "../Tool.ts"
 import { definitionOf, type Work } from "./definition.ts"
 import { isDeclared } from "./encode.ts"
 import { toMedia } from "./media.ts"
-import type { CallState } from "./session.ts"
+import type { CallState } from "./call.ts"
 import { quote } from "./text.ts"
 
 const maxRetried = 100
@@ -47,15 +47,20 @@ export const invoke = (call: CallState, tool: Tool.Any, input: unknown, history:
       call.emit({ _tag: "Retrying", attempt, cause: last })
       call.media = []
     }
-    return handler(input, {
-      callId,
-      idempotencyKey,
-      attempt,
-      progress: (update) => call.emit({ _tag: "Progress", update }),
-      attach: (attachment) => {
-        if (attempt === attempts && call.outcome === undefined) call.media = [...call.media, toMedia(attachment)]
-      }
-    })
+    return handler(
+      input,
+      {
+        callId,
+        idempotencyKey,
+        attempt,
+        progress: (update) => call.emit({ _tag: "Progress", update }),
+        attach: (attachment) => {
+          if (attempt === attempts && call.outcome === undefined) call.media = [...call.media, toMedia(attachment)]
+        }
+      },
+      call,
+      tool
+    )
   })
 
   const record = (cause: Cause.Cause<unknown>): Work => {

@@ -1,5 +1,5 @@
 /**
- * Stage 4: decides when each call of a batch may run. A call only ever waits for earlier calls or for a slot, and it
+ * Stage 5: decides when each call of a batch may run. A call only ever waits for earlier calls or for a slot, and it
  * takes a slot last, so the queue cannot deadlock and a waiting call holds nothing up.
  */
 import { Heap } from "./heap.ts"
@@ -53,11 +53,25 @@ export class CallQueue {
     return place
   }
 
-  /** Says that the call is decoded and wants to run. `onTurn` is called once it may. */
-  request(place: Place, keys: ReadonlyArray<string>, onTurn: () => void): void {
-    place.keys ??= keys
+  /** Says which keys the call needs, so that later calls can line up behind it while it waits for approval. */
+  declare(place: Place, keys: ReadonlyArray<string>): void {
+    if (place.keys !== undefined) return
+    place.keys = keys
+    this.advance()
+  }
+
+  /** Says that the call wants to run. `onTurn` is called once it may. */
+  request(place: Place, onTurn: () => void): void {
     place.onTurn = onTurn
     this.unblock(place)
+    this.advance()
+  }
+
+  /** Frees the slot of a call that pauses. It keeps its place, so the calls behind it still wait. */
+  suspend(place: Place): void {
+    if (place.state !== "running") return
+    place.state = "waiting"
+    this.running--
     this.advance()
   }
 

@@ -42,11 +42,18 @@ const toIssues = (issues: NonNullable<Result["issues"]>, root: unknown): Array<I
       return { path, message: shorten(message, 500) + got }
     })
 
+/** JavaScript's coercion reads `null` as 0 and `"false"` as true. Refusing them here leaves them to repair. */
+const isCoerced = (choice: Choice, value: unknown): boolean =>
+  value === null
+    ? !choice.some((shape) => shape.allows("null"))
+    : typeof value === "string" &&
+      choice.every((shape) => !shape.allows("string") && (shape.allows("boolean") || shape.allows("integer")))
+
 /**
  * The undeclared keys of `given` that the schema forbids or, if it gave an `output`, that it dropped. Zod's `object`
  * drops them though its JSON Schema allows them, and a misspelt option must not vanish.
  */
-const strayKeys = (schema: JsonSchema, given: unknown, output: unknown): Array<Issue> => {
+const strayKeys = (schema: JsonSchema, given: unknown, output: unknown, transforms: boolean): Array<Issue> => {
   const issues: Array<Issue> = []
   const reshaper = new Reshaper(new Set(), Infinity)
   const visit = (choice: Choice, value: unknown, kept: unknown, path: Issue["path"]): void => {
@@ -57,20 +64,20 @@ const strayKeys = (schema: JsonSchema, given: unknown, output: unknown): Array<I
     if (shapes.length === 0 || shapes.some((shape) => shape.untyped && shape.declared.length === 0)) return
     for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
       const inner = shapes.flatMap((shape) => (typeof key === "number" ? shape.item(key) : shape.property(key)))
-      if (typeof key === "number" || shapes.some((shape) => shape.knows(key)))
-        visit(inner, member, valueAt(kept, [key]), [...path, key])
-      else if (
-        issues.length < maxIssues &&
-        (inner.length === 0 || (output !== undefined && !Object.hasOwn(Object(kept), key)))
-      ) {
-        issues.push({
-          path: [...path, key],
-          message: undeclaredKey(
-            key,
-            shapes.flatMap((shape) => shape.declared)
+      const report = (message: string): void =>
+        void (issues.length < maxIssues && issues.push({ path: [...path, key], message }))
+      const dropped = output !== undefined && typeof key === "string" && !Object.hasOwn(Object(kept), key)
+      if (typeof key === "string" && !shapes.some((shape) => shape.knows(key))) {
+        if (inner.length === 0 || dropped)
+          report(
+            undeclaredKey(
+              key,
+              shapes.flatMap((shape) => shape.declared)
+            )
           )
-        })
-      }
+      } else if (dropped && !transforms) report("does not go with the other fields given")
+      else if (output !== undefined && isCoerced(inner, member)) report(`has the wrong type; got ${show(member)}`)
+      else visit(inner, member, valueAt(kept, [key]), [...path, key])
     }
   }
   visit(choiceOf(schema), given, output, [])
@@ -112,7 +119,7 @@ export const fromStandard = (standard: Standard, role: "input" | "result"): Code
   const encode = run(plain)
   return {
     decode: run((result, given) => {
-      const stray = strayKeys(input, given, result.issues ? undefined : result.value)
+      const stray = strayKeys(input, given, result.issues ? undefined : result.value, transforms)
       return stray.length === 0
         ? plain(result, given)
         : Either.left([...stray, ...toIssues(result.issues ?? [], given)])

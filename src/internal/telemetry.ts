@@ -16,7 +16,7 @@ import * as Tracer from "effect/Tracer"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
 import { snapshot } from "./describe.ts"
-import type { CallState } from "./session.ts"
+import type { CallState } from "./call.ts"
 import { oneLine, shorten } from "./text.ts"
 
 const quietly = Effect.catchAllCause(() => Effect.void)

@@ -37,7 +37,8 @@ const toIssues = (errors: ReadonlyArray<TLocalizedValidationError>, root: unknow
     const explained = (at: string): boolean =>
       errors.some((other) => other !== error && other.schemaPath.startsWith(at))
     if (error.keyword === "type") return expected([error.params.type].flat().join(" or "))
-    if (error.keyword === "enum") return expected(error.params.allowedValues.map(show).join(" or "))
+    if (error.keyword === "enum")
+      return expected(error.params.allowedValues.map((allowed) => show(allowed)).join(" or "))
     if (error.keyword === "const") return expected(show(error.params.allowedValue))
     if (error.keyword === "required") {
       const properties = propertiesAt(document, error.schemaPath)

@@ -106,6 +106,15 @@ layer(Sandbox.layer(), { excludeTestServices: true })("calls from a script", (it
     })
   )
 
+  it.effect("that were in no race go on, beside losers that are async functions", () =>
+    Effect.gen(function* () {
+      const { outcomes } = yield* shop().run(
+        "tools.pay({ n: 1 })\nreturn Promise.any(['hang', 'echo'].map(async (name) => tools[name]()))"
+      )
+      expect(outcomes.map(kind)).toEqual(["Success", "Interrupted", "Success"])
+    })
+  )
+
   it.effect("that are never awaited run to their end, and a failure among them is logged", () =>
     Effect.gen(function* () {
       const { log, run } = shop()

@@ -58,6 +58,7 @@ it("types reused and recursive references and tuples, and keeps hostile text in 
       raw("c", {
         properties: {
           x: { anyOf: [{ type: "array", items: { type: ["string", "null"] } }, { type: "boolean" }] },
+          z: { type: "array" },
           y: { type: "array", items: { enum: [1, 2] } }
         }
       }),
@@ -68,6 +69,8 @@ it("types reused and recursive references and tuples, and keeps hostile text in 
     tools.a({ y: { next: { next: { at: ["", 1] } } } }); tools.new({ x: null }); tools.c({ x: [null], y: [1] })
     // @ts-expect-error
     tools.a({ y: { next: { at: [1, ""] } } })
+    // @ts-expect-error
+    tools.c({ z: 1 })
     // @ts-expect-error
     tools.new({ x: {} })
     // @ts-expect-error

@@ -6,6 +6,7 @@ import { CodeMode } from "effect-toolcall/code-mode"
 import { compile } from "../support/compile.ts"
 import { checkBfcl } from "./bfcl.ts"
 import { bfclCases } from "./bfcl-cases.ts"
+import { checkConversations } from "./conversations.ts"
 import { checkSuite } from "./json-schema-suite.ts"
 import { checkLowering } from "./lowering.ts"
 import { checkRepair } from "./repair.ts"
@@ -18,6 +19,7 @@ if (folder === undefined || !existsSync(resolve(folder, "replies"))) {
   process.exit(2)
 }
 await checkReplies(resolve(folder))
+await checkConversations(resolve(folder))
 const cases = bfclCases(resolve(folder))
 await checkBfcl(cases)
 await checkSuite(resolve(folder))

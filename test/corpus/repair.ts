@@ -2,7 +2,7 @@
 import assert from "node:assert/strict"
 import { isDeepStrictEqual } from "node:util"
 import { Batch } from "effect-toolcall"
-import { manglings } from "../support/mangle.ts"
+import { manglings } from "../../src/testing/manglings.ts"
 import { ajv } from "../support/schema-rules.ts"
 import type { BfclCase } from "./bfcl-cases.ts"
 import { check, run, tally } from "./report.ts"

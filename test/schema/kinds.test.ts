@@ -102,6 +102,15 @@ describe("Standard Schema", () => {
     })
   )
 
+  it.effect("does not let a union drop a declared key, or coercion invent a value", () =>
+    Effect.gen(function* () {
+      const either = echo(z.union([z.object({ a: z.string() }), z.object({ a: z.string(), dryRun: z.boolean() })]))
+      expect(kind(yield* once(either, { a: "x", dryRun: true }))).toBe("InvalidToolArgs")
+      const coercing = echo(z.object({ n: z.coerce.number().default(10), b: z.coerce.boolean() }))
+      expect(valueOf(yield* once(coercing, { n: null, b: "false" }))).toEqual({ n: 10, b: false })
+    })
+  )
+
   it.effect("checks and strips an output, and declares a failure", () =>
     Effect.gen(function* () {
       const options = {

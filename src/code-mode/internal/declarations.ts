@@ -108,7 +108,7 @@ class Printer {
       ...["anyOf", "oneOf"].flatMap((keyword) => (keyword in schema ? join(each(schema[keyword]), "|") : []))
     ]
     return join(
-      parts.filter((part) => !/^\(?unknown\b/.test(part)),
+      parts.filter((part) => part !== "unknown"),
       "&"
     )
   }

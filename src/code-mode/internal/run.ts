@@ -10,10 +10,10 @@ import * as RuntimeFlags from "effect/RuntimeFlags"
 import type { Event } from "../../Batch.ts"
 import { definitionOf } from "../../internal/definition.ts"
 import { enter } from "../../internal/dispatch.ts"
-import { lookUp } from "../../internal/lookup.ts"
-import { randomId } from "../../internal/names.ts"
+import { everyTool, lookUp } from "../../internal/lookup.ts"
+import type { CallState } from "../../internal/call.ts"
 import { Session } from "../../internal/session.ts"
-import { exceedsBytes, oneLine } from "../../internal/text.ts"
+import { exceedsBytes, shorten } from "../../internal/text.ts"
 import type { Outcome } from "../../Outcome.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 import type { Options, Result } from "../CodeMode.ts"
@@ -23,6 +23,7 @@ import { conclude, type Ending, type ScriptFailure } from "./conclude.ts"
 import { maxNesting, type Pool } from "./pool.ts"
 import type { Runner } from "./runner.ts"
 import { type ScriptSettings, scriptSettingsOf } from "./settings.ts"
+import { Tape } from "./tape.ts"
 
 /** How many scripts enclose this fiber. */
 const nesting = globalValue("effect-toolcall/scriptNesting", () => FiberRef.unsafeMake(0))
@@ -35,13 +36,18 @@ class Run {
   readonly session: Session
   /** Set once the script has ended. The deadline can pass later, while its last calls finish. */
   ending: Ending | undefined
-  private readonly prefix = `script_${randomId(4)}`
+  tape: Tape | undefined
+  /** Whether a call can wait for an answer from outside. Only then does the host follow when the script is idle. */
+  private readonly mayWait: boolean
+  /** Messages that the worker has not finished with. Until it has, more calls can come. */
+  private steps = 0
 
   constructor(
     private readonly toolkit: Toolkit,
     private readonly settings: ScriptSettings,
     private readonly runtime: Runtime.Runtime<never>,
-    onEvent: Options["onEvent"]
+    onEvent: Options["onEvent"],
+    private readonly outer: CallState | undefined
   ) {
     const listener = (event: Event): void => {
       try {
@@ -50,7 +56,10 @@ class Run {
         Runtime.runFork(runtime, Effect.logError("The `onEvent` of a script threw.", Cause.die(error)))
       }
     }
-    this.session = new Session(settings.calls, onEvent && listener)
+    this.session = new Session(settings.calls, onEvent && listener, outer?.session.record, outer?.key)
+    this.mayWait = everyTool(toolkit)
+      .map(definitionOf)
+      .some(({ external, gates }) => external || gates.length > 0)
   }
 
   execute(runner: Runner, source: string): Effect.Effect<void> {
@@ -58,24 +67,39 @@ class Run {
       let timer: Fiber.RuntimeFiber<void> | undefined
       const script = Effect.async<void>((resume) => {
         const now = (): number => clock.unsafeCurrentTimeMillis()
+        const tape = (this.tape = new Tape(this.outer, now(), (answer) => (this.busy(1), runner.send(answer))))
+        const halt = (): void => (this.session.stop(), resume(Effect.void))
+        this.session.onPause = halt
         const names = this.toolkit.tools.map(({ name }) => name)
+        this.busy(1)
         runner.start(
-          { type: "start", source, names, seed: randomId(16), now: now(), limits: this.settings.limits },
+          { type: "start", source, names, ...tape.start, limits: this.settings.limits, reportIdle: this.mayWait },
           (report) => {
             if (report.type === "log") return void this.logs.push(report.line)
-            if (report.type === "call") return this.call(runner, report.name, report.json, now)
+            if (report.type === "call")
+              return tape.call(report.name, report.json) ? this.call(tape, report.name, report.json, now) : halt()
+            if (report.type === "idle") return this.steps > 1 || tape.canGoOn() ? this.busy(-1) : halt()
+            if (this.session.paused !== undefined) return
             this.ending ??= report.type === "end" ? report.verdict : { kind: "died", cause: report.cause }
-            if (report.type === "died" || report.verdict.kind === "limit") this.session.stop()
+            const cut = report.type === "died" || report.verdict.kind === "limit" || report.verdict.kind === "cancelled"
+            if (cut || !tape.canEnd()) this.session.stop()
             else for (const id of report.losers) this.session.calls[id]?.stop()
+            tape.close()
             // One call's failure does not disturb the others, so they finish even though the script has thrown.
             resume(this.drained)
+            this.busy(-this.steps)
           }
         )
-        const deadline = Effect.map(Effect.sleep(this.settings.timeout), () => {
-          this.ending ??= { kind: "limit", limit: "timeout" }
-          this.session.stop()
-          resume(Effect.void)
+        const began = now()
+        // Time spent waiting for the approver is given back.
+        const untilDeadline: Effect.Effect<void> = Effect.suspend(() => {
+          const left = this.settings.timeout - (now() - began - this.session.approvals.waited(now()))
+          return left > 0 ? Effect.zipRight(Effect.sleep(left), untilDeadline) : Effect.void
         })
+        const deadline = Effect.map(
+          untilDeadline,
+          () => ((this.ending ??= { kind: "limit", limit: "timeout" }), halt())
+        )
         timer = Runtime.runFork(this.runtime, Effect.interruptible(deadline))
       })
       return Effect.ensuring(
@@ -93,42 +117,53 @@ class Run {
     )
   )
 
-  private call(runner: Runner, name: string, json: string | undefined, now: () => number): void {
+  /** While the worker is busy, the session neither pauses nor sends its requests to the approver. */
+  private busy(change: number): void {
+    if (!this.mayWait || change === 0) return
+    const was = this.steps
+    this.steps += change
+    if (was === 0) this.session.approvals.expect()
+    if (this.steps === 0) this.session.approvals.arrive()
+    this.session.activity(change)
+  }
+
+  private call(tape: Tape, name: string, json: string | undefined, now: () => number): void {
     const id = this.session.calls.length
-    const { call, run } = enter(this.session, this.toolkit, { id: `${this.prefix}_${id + 1}`, name, arguments: json })
-    const answered = Effect.map(run, (outcome) => {
-      argumentsOf.set(outcome, oneLine(json ?? "", 120))
+    const { call, run } = enter(this.session, this.toolkit, {
+      id: `script_${tape.start.seed.slice(0, 8)}_${id + 1}`,
+      name,
+      arguments: json
+    })
+    call.onEnd = (outcome) => {
+      argumentsOf.set(outcome, shorten(json ?? "", 120))
       if (call.stopped) return
       const tool = lookUp(this.toolkit, outcome.toolName)
-      runner.send({
-        type: "answer",
-        id,
-        now: now(),
-        ...answerOf(outcome, call.json, tool !== undefined && definitionOf(tool).exposeErrors)
-      })
+      const exposeErrors = tool !== undefined && definitionOf(tool).exposeErrors
+      tape.answer({ type: "answer", id, now: now(), ...answerOf(outcome, call.json, exposeErrors) })
       call.json = undefined
-    })
-    Runtime.runFork(this.runtime, answered)
+    }
+    Runtime.runFork(this.runtime, run)
   }
 }
 
+/** `outer` is the call of the tool that runs this script. If it is part of a run that can pause, so is the script. */
 export const runScript = (
   toolkit: Toolkit,
   source: string,
-  options?: Options
+  options?: Options,
+  outer?: CallState
 ): Effect.Effect<Result, ScriptFailure, Sandbox> =>
   Effect.gen(function* () {
     const settings = scriptSettingsOf(options)
     const pool = (yield* Sandbox)["~pool"] as Pool // The service's public type hides it.
     const depth = yield* FiberRef.get(nesting)
+    const nested = Runtime.setFiberRef(yield* Effect.runtime<never>(), nesting, depth + 1)
     const run = new Run(
       toolkit,
       settings,
-      Runtime.disableRuntimeFlag(
-        Runtime.setFiberRef(yield* Effect.runtime<never>(), nesting, depth + 1),
-        RuntimeFlags.Interruption
-      ),
-      options?.onEvent
+      Runtime.disableRuntimeFlag(nested, RuntimeFlags.Interruption),
+      options?.onEvent,
+      outer
     )
     if (exceedsBytes(source, settings.maxSourceBytes)) run.ending = { kind: "limit", limit: "maxSourceBytes" }
     else if (depth >= maxNesting) run.ending = { kind: "limit", limit: "nesting" }
@@ -137,5 +172,15 @@ export const runScript = (
         pool.use(depth, (runner) => run.execute(runner, source)),
         run.drained
       )
-    return yield* conclude(run.ending!, { logs: run.logs, outcomes: run.session.outcomes }, source, settings)
+    if (outer !== undefined && run.tape !== undefined && run.session.paused !== undefined) {
+      yield* run.tape.save()
+      outer.suspended = run.session.paused
+      return yield* Effect.interrupt
+    }
+    return yield* conclude(
+      run.ending ?? { kind: "cancelled" },
+      { logs: run.logs, outcomes: run.session.outcomes },
+      source,
+      settings
+    )
   })

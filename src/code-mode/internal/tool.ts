@@ -5,7 +5,7 @@ import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { HostToolError, type ScriptTrace } from "../../failures.ts"
-import { definitionOf, revise } from "../../internal/definition.ts"
+import { type Definition, definitionOf, revise, type Work } from "../../internal/definition.ts"
 import { oneLine, shorten } from "../../internal/text.ts"
 import type { Outcome } from "../../Outcome.ts"
 import * as Tool from "../../Tool.ts"
@@ -25,7 +25,7 @@ const instructions = `Runs a script that calls the tools declared below. Write t
 - Nothing is kept between scripts, and a failed script does not undo its calls.`
 
 const lineOf = (outcome: Outcome): string => {
-  const call = `${oneLine(outcome.toolName, 140)}(${argumentsOf.get(outcome) ?? ""})`
+  const call = `${oneLine(outcome.toolName, 140)}(${oneLine(argumentsOf.get(outcome) ?? "", 120)})`
   return outcome._tag === "Success" ? `${call} took effect` : `${call}: ${shorten(outcome.text, 300)}`
 }
 
@@ -74,16 +74,19 @@ export const scriptTool = (toolkit: Toolkit, options: ToolOptions<string> = {}):
     // The script's own deadline ends it with a report of its calls, which this one could not.
     timeout: Duration.infinity,
     readOnly: toolkit.tools.every((each) => each.readOnly),
-    run: ({ code }, { attach, progress }) => {
-      const attachAll = ({ outcomes }: ScriptTrace): Effect.Effect<void> =>
-        Effect.forEach(
-          outcomes.flatMap(({ media }) => media),
-          attach,
-          { discard: true }
-        )
-      const run = runScript(toolkit, code, { ...options, onEvent: (event) => void Effect.runFork(progress(event)) })
-      return Effect.tapBoth(run, { onSuccess: attachAll, onFailure: attachAll })
-    }
+    run: () => Effect.never
   })
-  return revise(tool, { exclusive: toolkit.tools.some((each) => definitionOf(each).exclusive) })
+  // Unlike a user's handler, this one sees its own call, so that the script can pause with it, and the toolkit as
+  // later policies have left it.
+  const handler: Definition["handler"] = (input, { attach, progress }, call, self) => {
+    const attachAll = ({ outcomes }: ScriptTrace): Effect.Effect<void> =>
+      Effect.sync(() => outcomes.flatMap(({ media }) => media).forEach(attach))
+    const run = runScript(definitionOf(self).nested!, Object(input).code, { ...options, onEvent: progress }, call)
+    return Effect.tapBoth(run, { onSuccess: attachAll, onFailure: attachAll }) as Work // The public type asks for the sandbox.
+  }
+  return revise(tool, {
+    handler,
+    nested: toolkit,
+    exclusive: toolkit.tools.some((each) => definitionOf(each).exclusive)
+  })
 }

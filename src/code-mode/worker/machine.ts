@@ -194,8 +194,8 @@ export class Machine {
       else this.verdict ??= thrown(how === "Threw" ? how : "ResultNotJson", content ?? "", text(stack))
       return this.vm.undefined
     },
-    raced: () => {
-      for (const id of this.pending) this.losers.add(id)
+    raced: (id) => {
+      if (id?.isNumber === true && this.pending.has(id.toNumber())) this.losers.add(id.toNumber())
       return this.vm.undefined
     }
   }

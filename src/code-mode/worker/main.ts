@@ -20,6 +20,7 @@ const restore = (): Promise<Machine> =>
   Machine.restore(image, limits, post, () => running && Atomics.load(cancelled, 0) === 1)
 
 let running = false
+let reportIdle = false
 let machine = await restore()
 
 /** Falling asleep and waking again takes longer than a quick tool, so a running script looks for its answer first. */
@@ -40,11 +41,13 @@ const handle = async (first: ToWorker): Promise<void> => {
     limits = first.limits
     if (resize) machine = await restore()
     running = true
+    reportIdle = first.reportIdle
   }
   // An answer can cross the end of its run on the way, and is then ignored.
   for (let message: ToWorker | undefined = first; running && message !== undefined;) {
     const end = machine.step(message)
     if (end === undefined) {
+      if (reportIdle) post({ type: "idle" })
       message = backlog > 1 ? undefined : nextSoon()
       continue
     }

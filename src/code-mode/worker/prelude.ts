@@ -9,25 +9,39 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
   "use strict"
   const { apply, defineProperty } = Reflect
   const { parse, stringify } = JSON
-  const { entries } = Object
+  const { entries, getPrototypeOf, keys, prototype: plain } = Object
+  const { isArray } = Array
   const NativePromise = Promise
   const unbind = (method) => (self, ...args) => apply(method, self, args)
   const [then, mark, marked] = [Promise.prototype.then, WeakMap.prototype.set, WeakMap.prototype.get].map(unbind)
   const kindOf = (value) => apply(Object.prototype.toString, value, []).slice(8, -1)
   const define = (target, key, value) => defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true })
   const waiting = Object.create(null)
-  const failures = new WeakMap()
+  const [failures, calls] = [new WeakMap(), new WeakMap()]
+  let latest = -1
 
-  const refuseLossy = (key, value) => {
-    const kind = typeof value === "object" && value !== null ? kindOf(value) : "Object"
-    const lost = typeof value === "number" && !isFinite(value) ? value : kind === "Object" || kind === "Array" ? "" : "a " + kind
-    if (lost === "") return value
-    throw new TypeError(lost + (key === "" ? "" : ' at "' + key + '"') + " is not JSON" + (kind === "Promise" ? ". Await it first" : ""))
+  let holdsError
+  const refuseLossy = (value, key) => {
+    let lost
+    if (typeof value === "number") lost = isFinite(value) ? undefined : value
+    else if (typeof value !== "object") lost = "a " + typeof value
+    else if (value instanceof Error) holdsError = true
+    else if (typeof value.toJSON === "function") lost = value instanceof Date && isNaN(value) ? "an invalid Date" : undefined
+    else if (!isArray(value) && getPrototypeOf(value) !== plain && kindOf(value) !== "Object") lost = "a " + kindOf(value)
+    else for (const name of keys(value)) {
+      const member = value[name], type = typeof member
+      // Most members are these, and a call for each would double the time.
+      if (type !== "string" && type !== "boolean" && member != null && (type !== "number" || member - member !== 0)) refuseLossy(member, name)
+    }
+    if (lost === undefined) return
+    throw new TypeError(lost + (key === "" ? "" : ' at "' + key + '"') + " is not JSON" + (lost === "a Promise" ? ". Await it first" : ""))
   }
-  // What JSON cannot hold comes out as {} or null, so only such text needs the slow second look.
   const toJson = (value) => {
+    // First, since it is what refuses a cycle.
     const json = stringify(value)
-    return json !== undefined && (json.includes("{}") || json.includes("null")) ? stringify(value, refuseLossy) : json
+    holdsError = false
+    if (value != null && typeof value !== "string" && typeof value !== "boolean") refuseLossy(value, "")
+    return holdsError ? stringify(value, (_, part) => (part instanceof Error ? { name: part.name, message: part.message, ...part } : part)) : json
   }
 
   const show = (value) => {
@@ -49,9 +63,12 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
   const call = (name) => (input) => {
     // Made now, so that its stack holds the line of the call.
     const error = new Error()
-    return new NativePromise((resolve, reject) => {
-      waiting[hostCall(name, toJson(input))] = { resolve, reject, error }
+    let id
+    const promise = new NativePromise((resolve, reject) => {
+      waiting[(id = hostCall(name, toJson(input)))] = { resolve, reject, error }
     })
+    if (id !== undefined) mark(calls, promise, (latest = id))
+    return promise
   }
   const answer = (id, ok, json) => {
     const { error, reject, resolve } = waiting[id]
@@ -65,7 +82,13 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
   for (const name of ["race", "any"]) {
     const original = Promise[name]
     Promise[name] = function (values) {
-      return then(apply(original, this, [values]), (value) => (hostRaced(), value), (error) => { hostRaced(); throw error })
+      const entrants = [...values]
+      const promises = entrants.filter((each) => each instanceof NativePromise)
+      // The call behind an async function's promise cannot be traced, but it is among the last ones made.
+      const traced = promises.every((each) => marked(calls, each) !== undefined)
+      const ids = promises.map((each, i) => (traced ? marked(calls, each) : latest - i))
+      const over = () => ids.forEach((id) => hostRaced(+id))
+      return then(apply(original, this, [entrants]), (value) => (over(), value), (error) => { over(); throw error })
     }
   }
   delete globalThis.performance

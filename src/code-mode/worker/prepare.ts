@@ -1,5 +1,5 @@
 /** From what a model sent to the source of an async function. Every edit keeps the line numbers. */
-import { parse, type Program } from "acorn"
+import { type Options, parse, type Program, tokenizer, tokTypes } from "acorn"
 import { transform } from "sucrase"
 import type { Verdict } from "../protocol.ts"
 
@@ -19,7 +19,36 @@ const lineAt = (text: string, index: number): number => text.slice(0, index).spl
 /** sucrase drops a namespace with everything in it. */
 const namespace = /^[ \t]*(?:export[ \t]+)?namespace[ \t]+[\w$.]+[ \t]*\{/m
 
+const syntax: Options = {
+  ecmaVersion: "latest",
+  allowReturnOutsideFunction: true,
+  allowAwaitOutsideFunction: true,
+  allowImportExportEverywhere: true
+}
+
 const exported = "$$exported"
+
+/** In a script that only declares things and so would do nothing, the functions that nothing else mentions. */
+const uncalledFunctions = (code: string, statements: Program["body"]): Array<string> => {
+  const names: Array<string> = []
+  for (const statement of statements) {
+    const node = statement.type === "ExportNamedDeclaration" ? statement.declaration : statement
+    if (node?.type === "FunctionDeclaration") names.push(node.id.name)
+    else if (node?.type !== "VariableDeclaration") return []
+    else {
+      for (const { id, init } of node.declarations) {
+        if (id.type === "Identifier" && init?.type.endsWith("FunctionExpression") === true) names.push(id.name)
+        else if (/\b(?:await|tools)\b/.test(code.slice(init?.start ?? 0, init?.end ?? 0))) return []
+      }
+    }
+  }
+  const mentions = new Map<string, number>()
+  for (const { type, start, end } of names.length > 0 ? tokenizer(code, syntax) : []) {
+    if (type === tokTypes.name) mentions.set(code.slice(start, end), (mentions.get(code.slice(start, end)) ?? 0) + 1)
+  }
+  const unmentioned = names.filter((name) => mentions.get(name) === 1)
+  return unmentioned.length > 0 ? unmentioned : names.filter((name) => name === "main" || statements.length === 1)
+}
 
 const rewrite = (code: string, { body }: Program): string | Verdict => {
   const statements = body.filter(({ type }) => type !== "EmptyStatement")
@@ -42,25 +71,16 @@ const rewrite = (code: string, { body }: Program): string | Verdict => {
       tail = `return ${name ?? exported}`
     }
   }
-  if (last?.type === "ExpressionStatement") {
-    replace(last.start, last.start, ";return ")
-  } else if (tail === "") {
-    const functions = statements.map((node) => (node.type === "ExportNamedDeclaration" ? node.declaration : node))
-    const names = functions.map((node) => (node?.type === "FunctionDeclaration" ? node.id.name : undefined))
-    // A script of nothing but functions means one of them to run.
-    if (names.length > 0 && !names.includes(undefined))
-      tail = `return ${names.includes("main") ? "main" : names.at(-1)}`
+  const uncalled = tail === "" ? uncalledFunctions(code, statements) : []
+  if (uncalled.length > 1 && !uncalled.includes("main")) {
+    return { kind: "Syntax", message: `The script only defines functions. Call one, as in: return ${uncalled[0]}()` }
   }
+  if (uncalled.length > 0) tail = `return ${uncalled.includes("main") ? "main" : uncalled[0]}`
+  if (tail === "" && last?.type === "ExpressionStatement") replace(last.start, last.start, ";return ")
   return `(async () => {${out}${code.slice(at)}\n${tail}})`
 }
 
-const parseBody = (code: string): Program =>
-  parse(code, {
-    ecmaVersion: "latest",
-    allowReturnOutsideFunction: true,
-    allowAwaitOutsideFunction: true,
-    allowImportExportEverywhere: true
-  })
+const parseBody = (code: string): Program => parse(code, syntax)
 
 const parseOrNot = (code: string): Program | undefined => {
   try {
@@ -71,7 +91,9 @@ const parseOrNot = (code: string): Program | undefined => {
 }
 
 export const prepare = (given: string): string | Verdict => {
-  const source = unfence(given.replace(/^\uFEFF/, "")).replace(/^#!.*/, "")
+  const source = unfence(given.replace(/^\uFEFF/, ""))
+    .replace(/^#!.*/, "")
+    .replace(/^\s*(?=(?:async\s+)?function\s*\()/, "$&export default ")
   try {
     // Without `<`, text that parses as JavaScript means the same as TypeScript.
     const plain = source.includes("<") ? undefined : parseOrNot(source)

@@ -88,7 +88,8 @@ const assignIds = (calls: ReadonlyArray<ToolCall>, legal: RegExp, history: Reado
   })
 }
 
-const missing = "Error: no result was recorded for this call. It may have had effects; check before you repeat it."
+export const missing =
+  "Error: no result was recorded for this call. It may have had effects; check before you repeat it."
 
 export const exchanges = (
   reply: Reply,

@@ -1,47 +1,56 @@
 /** The ways in which models mangle valid arguments. Each gives JSON-like text, guided by a plain JSON Schema. */
+import * as Predicate from "effect/Predicate"
+import type { JsonSchema } from "../Tool.ts"
+import { asSchema, propertiesOf, requiredOf } from "../wire/lowering/common.ts"
+
+type Mangling = (args: Readonly<Record<string, unknown>>, schema: JsonSchema, name: string) => string
 
 interface Style {
   readonly string?: (text: string) => string
   readonly key?: (key: string) => string | undefined
-  readonly literals?: Record<string, string>
+  readonly literals?: Readonly<Record<string, string>>
   readonly last?: string
   readonly gap?: string
 }
 
-const write = (value: any, style: Style): string => {
-  const string = style.string ?? JSON.stringify
-  const join = (parts: Array<string>) =>
+const json = (value: unknown): string => JSON.stringify(value)
+
+const write = (value: unknown, style: Style): string => {
+  const string = style.string ?? json
+  const join = (parts: Array<string>): string =>
     parts.join(`,${style.gap ?? ""}`) + (parts.length > 0 ? (style.last ?? "") : "")
   if (typeof value === "string") return string(value)
-  if (typeof value !== "object" || value === null) return style.literals?.[String(value)] ?? JSON.stringify(value)
   if (Array.isArray(value)) return `[${join(value.map((item) => write(item, style)))}]`
+  if (!Predicate.isRecord(value)) return style.literals?.[json(value)] ?? json(value)
   return `{${join(Object.entries(value).map(([key, field]) => `${style.key?.(key) ?? string(key)}: ${write(field, style)}`))}}`
 }
 
-const singleQuoted = (text: string) =>
-  `'${JSON.stringify(text)
+const singleQuoted = (text: string): string =>
+  `'${json(text)
     .slice(1, -1)
     .replace(/\\.|'/g, (found) => (found === '\\"' ? '"' : found === "'" ? "\\'" : found))}'`
 const python: Style = { string: singleQuoted, literals: { true: "True", false: "False", null: "None" } }
-const json = (value: unknown) => JSON.stringify(value)
 
 /** Applies `change` to every value below the root whose schema has one type, innermost first. */
-const reshape = (change: (value: any, schema: any, inList: boolean) => unknown) => (args: any, root: any) => {
-  const visit = (value: any, schema: any, place: "root" | "field" | "item"): unknown => {
-    if (typeof schema?.type !== "string" || value === null) return value
-    const inner = Array.isArray(value)
-      ? value.map((item) => visit(item, schema.items, "item"))
-      : typeof value === "object"
-        ? Object.fromEntries(
-            Object.entries(value).map(([key, field]) => [key, visit(field, schema.properties?.[key], "field")])
-          )
-        : value
-    return place === "root" ? inner : change(inner, schema, place === "item")
+const reshape =
+  (change: (value: unknown, schema: JsonSchema, inList: boolean) => unknown): Mangling =>
+  (args, root) => {
+    const visit = (value: unknown, schema: JsonSchema, place: "root" | "field" | "item"): unknown => {
+      if (typeof schema["type"] !== "string" || value === null) return value
+      const properties = new Map(propertiesOf(schema))
+      const inner = Array.isArray(value)
+        ? value.map((item) => visit(item, asSchema(schema["items"]), "item"))
+        : Predicate.isRecord(value)
+          ? Object.fromEntries(
+              Object.entries(value).map(([key, field]) => [key, visit(field, properties.get(key) ?? {}, "field")])
+            )
+          : value
+      return place === "root" ? inner : change(inner, schema, place === "item")
+    }
+    return json(visit(args, root, "root"))
   }
-  return json(visit(args, root, "root"))
-}
 
-export const manglings: Record<string, (args: any, schema: any, name: string) => string> = {
+export const manglings: Readonly<Record<string, Mangling>> = {
   "code fence": (args) => `\`\`\`json\n${JSON.stringify(args, null, 2)}\n\`\`\``,
   "trailing commas": (args) => write(args, { last: "," }),
   "single quotes": (args) => write(args, { string: singleQuoted }),
@@ -55,14 +64,12 @@ export const manglings: Record<string, (args: any, schema: any, name: string) =>
   "end-of-turn token": (args) => `${json(args)}<|im_end|>`,
   "twice in a row": (args) => json(args) + json(args),
   "in a wrapper": (args, _, name) => json({ name, arguments: args }),
-  "bare value": (args, { properties, required }) => {
-    const [key, ...others] = Object.keys(args)
+  "bare value": (args, schema) => {
+    const [key = "", ...others] = Object.keys(args)
+    const type = new Map(propertiesOf(schema)).get(key)?.["type"]
     const bare =
-      others.length === 0 &&
-      required?.length === 1 &&
-      key === required[0] &&
-      !["object", undefined].includes(properties[key!]?.type)
-    return json(bare ? args[key!] : args)
+      others.length === 0 && json(requiredOf(schema)) === json([key]) && typeof type === "string" && type !== "object"
+    return json(bare ? args[key] : args)
   },
   "numbers as strings": reshape((value) => (typeof value === "number" ? String(value) : value)),
   "booleans as strings": reshape((value) => (typeof value === "boolean" ? (value ? "True" : "false") : value)),
@@ -75,18 +82,16 @@ export const manglings: Record<string, (args: any, schema: any, name: string) =>
     Array.isArray(value) && value.length === 1 && !inList && !Array.isArray(value[0]) ? value[0] : value
   ),
   "enum case": reshape((value, schema) =>
-    schema.enum && typeof value === "string"
+    "enum" in schema && typeof value === "string"
       ? value === value.toUpperCase()
         ? value.toLowerCase()
         : value.toUpperCase()
       : value
   ),
-  "null for optionals": (args, { properties }) =>
+  "null for optionals": (args, schema) =>
     json({
       ...Object.fromEntries(
-        Object.entries<any>(properties ?? {}).flatMap(([key, { type }]) =>
-          typeof type === "string" ? [[key, null]] : []
-        )
+        propertiesOf(schema).flatMap(([key, { type }]) => (typeof type === "string" ? [[key, null]] : []))
       ),
       ...args
     })

@@ -1,0 +1,59 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+
+/** Answers the calls that a policy asks about. If it fails, or gives no answer for a request, that call is denied. */
+export class Approver extends Context.Tag("effect-toolcall/Approver")<
+  Approver,
+  {
+    /** Gets the requests of a batch together, and gives a decision for each, in order. */
+    readonly decide: (
+      requests: ReadonlyArray<Approver.Request>
+    ) => Effect.Effect<ReadonlyArray<Approver.Decision>, unknown>
+  }
+>() {
+  /** An approver that answers one request at a time, in call order. */
+  static each<R = never>(
+    decide: (request: Approver.Request) => Effect.Effect<Approver.Decision, unknown, R>
+  ): Layer.Layer<Approver, never, R> {
+    return Layer.effect(
+      Approver,
+      Effect.map(Effect.context<R>(), (services) => ({
+        decide: (requests) => Effect.forEach(requests, (request) => Effect.provide(decide(request), services))
+      }))
+    )
+  }
+
+  /** Answers nothing now, so that a run under `Agent.start` pauses at every request. */
+  static readonly later: Layer.Layer<Approver> = Approver.each(() => Effect.succeed({ _tag: "Later" }))
+}
+
+export declare namespace Approver {
+  interface Request {
+    readonly toolName: string
+    readonly callId: string
+    /** The arguments as JSON, after any repair. */
+    readonly arguments: unknown
+    /** What the handler will get. */
+    readonly input: unknown
+    /** The tool has `Tool.requireApproval`, so `always` holds for this call only. */
+    readonly mandatory: boolean
+  }
+
+  interface Approve {
+    readonly _tag: "Approve"
+    /** Replaces the arguments. They are validated, and checked against the rules again. */
+    readonly arguments?: unknown
+    /** Stops asking about this tool, for as long as this approver or this run lasts. */
+    readonly always?: boolean | undefined
+  }
+
+  interface Deny {
+    readonly _tag: "Deny"
+    /** The model reads it. */
+    readonly reason?: string | undefined
+  }
+
+  /** `Later` pauses a run under `Agent.start` or `Agent.resume`. Anywhere else it denies. */
+  type Decision = Approve | Deny | { readonly _tag: "Later" }
+}

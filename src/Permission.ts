@@ -1,0 +1,83 @@
+/**
+ * Rules on which calls may run. Deny beats ask, which beats allow, and a preset decides the calls that no rule matches.
+ *
+ * A preset wraps a toolkit, and so holds on every route to its tools. It also reaches the tools inside a
+ * `CodeMode.tool`. Where several apply, the strictest wins.
+ */
+import { applyPolicy, type Matcher } from "./internal/policy.ts"
+import type * as Tool from "./Tool.ts"
+import type { Toolkit } from "./Toolkit.ts"
+
+export type Verdict = "allow" | "ask" | "deny"
+
+export interface Rule<out V extends Verdict = Verdict> {
+  readonly verdict: V
+  /** For the library's own use. */
+  readonly "~matcher": Matcher
+}
+
+export interface RuleOptions<Input> {
+  /** Limits the rule to some inputs. It sees what the handler would get. If it throws, the call is denied. */
+  readonly when?: ((input: Input) => boolean) | undefined
+  /** What the model reads when the rule denies. */
+  readonly reason?: string | undefined
+}
+
+/** A target is a tool, which still matches once it is wrapped or renamed; a name, in which `*` is any text; or a `RegExp`. */
+interface RuleMaker<V extends Verdict> {
+  <T extends Tool.Any>(tool: T, options?: RuleOptions<Tool.Input<T>>): Rule<V>
+  (name: string | RegExp, options?: RuleOptions<unknown>): Rule<V>
+}
+
+const rule =
+  <V extends Verdict>(verdict: V): RuleMaker<V> =>
+  (target: Matcher["target"], options?: RuleOptions<unknown>): Rule<V> => ({
+    verdict,
+    "~matcher": { ...options, target }
+  })
+
+/** Lets calls run without asking. It never clears `Tool.requireApproval`. */
+export const allow: RuleMaker<"allow"> = rule("allow")
+
+/** Sends calls to the `Approver`. */
+export const ask: RuleMaker<"ask"> = rule("ask")
+
+/** Refuses calls. */
+export const deny: RuleMaker<"deny"> = rule("deny")
+
+type Gated<T extends Tool.Any, Add extends Tool.Gate, Remove = never> = T extends unknown
+  ? Tool.Tool<
+      T["name"],
+      Tool.Input<T>,
+      Tool.Output<T>,
+      T["~types"]["error"],
+      T["~types"]["services"],
+      Exclude<T["~types"]["gate"], Remove> | Add
+    >
+  : never
+
+/** It throws a `TypeError` if a rule names a tool that the toolkit lacks, since a misspelt deny would protect nothing. */
+type Policy<Add extends Tool.Gate, Remove = never> = <T extends Tool.Any>(
+  toolkit: Toolkit<T>
+) => Toolkit<Gated<T, Add, Remove>>
+
+type GateOf<V extends Verdict> = "ask" extends V ? "asks" : "denies"
+
+// The pipeline erases the types of tools, so each signature is joined to its implementation by a cast.
+
+/** Asks about any tool that is not read-only, unless a rule allows it. */
+export const askUnlessReadOnly = (...rules: ReadonlyArray<Rule>): Policy<"asks"> => applyPolicy("ask", rules) as never
+
+/** Denies any tool that is not read-only, whatever the rules allow. */
+export const readOnly = <const Rules extends ReadonlyArray<Rule>>(
+  ...rules: Rules
+): Policy<GateOf<Rules[number]["verdict"]>> => applyPolicy("read-only", rules) as never
+
+/** As `askUnlessReadOnly`, but what would be asked is denied, so it needs no `Approver`. */
+export const unattended = (...rules: ReadonlyArray<Rule>): Policy<"denies", "asks"> =>
+  applyPolicy("unattended", rules) as never
+
+/** Allows whatever no rule denies or asks about. */
+export const allowAll = <const Rules extends ReadonlyArray<Rule>>(
+  ...rules: Rules
+): Policy<GateOf<Rules[number]["verdict"]>> => applyPolicy("allow", rules) as never

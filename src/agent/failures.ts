@@ -1,0 +1,83 @@
+import * as Data from "effect/Data"
+import type { ToolFailure } from "../failures.ts"
+import { messageOf } from "../internal/describe.ts"
+import { quote } from "../internal/text.ts"
+import type { Usage } from "../wire/Reply.ts"
+import type { Message } from "./Message.ts"
+import type { ModelError } from "./model-failures.ts"
+
+/** A run so far. Every result and every failure of a run has it. */
+export interface Transcript {
+  /** Fit to send again: every call in it has its result. */
+  readonly messages: ReadonlyArray<Message>
+  /** Summed over the run's steps. */
+  readonly usage: Usage
+}
+
+/** The model had its last step and did not finish. */
+export class StepLimitReached extends Data.TaggedError("StepLimitReached")<Transcript & { readonly maxSteps: number }> {
+  readonly code = "STEP_LIMIT_REACHED"
+  override get message(): string {
+    return `The model did not finish in ${this.maxSteps} steps. Raise \`maxSteps\`, or continue from \`messages\`.`
+  }
+}
+
+/** The run used its tokens before the model finished. */
+export class TokenBudgetExceeded extends Data.TaggedError("TokenBudgetExceeded")<
+  Transcript & { readonly maxTokens: number }
+> {
+  readonly code = "TOKEN_BUDGET_EXCEEDED"
+  override get message(): string {
+    return `The run used its ${this.maxTokens} tokens. Raise \`maxTokens\`, or continue from \`messages\`.`
+  }
+}
+
+/** The same call failed in the same way in three steps. */
+export class RepeatedFailure<out E = ToolFailure> extends Data.TaggedError("RepeatedFailure")<
+  Transcript & { readonly error: E }
+> {
+  readonly code = "REPEATED_FAILURE"
+  override get message(): string {
+    return `The same call failed in the same way three times: ${messageOf(this.error)}`
+  }
+}
+
+/** A call failed in a way that `stopOn` names. The other calls of its step ran to their end. */
+export class RunStopped<out E = ToolFailure> extends Data.TaggedError("RunStopped")<
+  Transcript & {
+    readonly error: E
+    /** All the step's failures that `stopOn` names, `error` first. */
+    readonly errors: ReadonlyArray<E>
+  }
+> {
+  readonly code = "RUN_STOPPED"
+  override get message(): string {
+    return `A failure ended the run: ${messageOf(this.error)}`
+  }
+}
+
+/** The tool choice required a call, and the model did not make it. Nothing else in that reply ran. */
+export class ToolCallMissing extends Data.TaggedError("ToolCallMissing")<
+  Transcript & { readonly toolName: string | undefined }
+> {
+  readonly code = "TOOL_CALL_MISSING"
+  override get message(): string {
+    return `The model had to call ${this.toolName === undefined ? "a tool" : quote(this.toolName)}, and did not.`
+  }
+}
+
+/** A request to the model failed, after any retries. Continuing from `messages` runs no tool again. */
+export class ModelFailed extends Data.TaggedError("ModelFailed")<Transcript & { readonly error: ModelError }> {
+  readonly code = "MODEL_FAILED"
+  override get message(): string {
+    return `${this.error._tag}: ${this.error.message}`
+  }
+}
+
+/** `beforeStep` failed. */
+export class HookFailed<out E = unknown> extends Data.TaggedError("HookFailed")<Transcript & { readonly error: E }> {
+  readonly code = "HOOK_FAILED"
+  override get message(): string {
+    return `\`beforeStep\` failed: ${messageOf(this.error)}`
+  }
+}

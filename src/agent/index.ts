@@ -1,0 +1,7 @@
+export * as Agent from "./Agent.ts"
+export * as OpenAiCompatible from "./OpenAiCompatible.ts"
+export { Journal, JournalError } from "./Journal.ts"
+export * from "./Message.ts"
+export { Model } from "./Model.ts"
+export * from "./failures.ts"
+export * from "./model-failures.ts"

@@ -1,0 +1,229 @@
+/** Chat Completions over HTTP. A retry repeats only the request, so it can never repeat a tool. */
+import * as Clock from "effect/Clock"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Random from "effect/Random"
+import * as Redacted from "effect/Redacted"
+import * as Stream from "effect/Stream"
+import { createParser } from "eventsource-parser"
+import { messageOf } from "../../internal/describe.ts"
+import { oneLine, shorten } from "../../internal/text.ts"
+import { fields, records, type ReplyError, string } from "../../wire/internal/body.ts"
+import * as OpenAiChat from "../../wire/OpenAiChat.ts"
+import { InvalidReply } from "../../wire/Reply.ts"
+import type { Model } from "../Model.ts"
+import { ModelConfigError, type ModelError, ModelNetworkError, ModelTimeout } from "../model-failures.ts"
+import type { Options } from "../OpenAiCompatible.ts"
+import { chatBody } from "./chat-request.ts"
+import { classify, retryDelay } from "./classify.ts"
+import { noUsage } from "./history.ts"
+
+/** A stream spends some hundred characters on each token. */
+const maxReplyChars = 256 * 2 ** 20
+
+const reveal = (value: string | Redacted.Redacted): string =>
+  (typeof value === "string" ? value : Redacted.value(value)).trim()
+
+class Client {
+  private readonly secrets: ReadonlyArray<string>
+
+  constructor(private readonly options: Options) {
+    const hidden = [
+      options.apiKey,
+      ...Object.values(options.headers ?? {}).filter((value) => Redacted.isRedacted(value))
+    ]
+    this.secrets = hidden
+      .flatMap((value) => (value === undefined ? [] : reveal(value).split(/\s+/)))
+      .filter((secret) => secret.length >= 8)
+  }
+
+  /** Servers quote a wrong key back, and `fetch` quotes a bad header. */
+  private scrub(text: string): string {
+    return this.secrets.reduce((clean, secret) => clean.replaceAll(secret, "<redacted>"), text)
+  }
+
+  private describe(thrown: unknown): string {
+    const cause: unknown = Object(thrown).cause
+    return oneLine(this.scrub(messageOf(thrown) + (cause === undefined ? "" : `: ${messageOf(cause)}`)), 500)
+  }
+
+  generate(request: Model.Request): Effect.Effect<Model.Response, ModelError> {
+    return Effect.gen(this, function* () {
+      const target = yield* Effect.try({
+        try: () => this.prepare(request),
+        catch: (thrown) => new ModelConfigError({ message: `The request could not be made: ${this.describe(thrown)}` })
+      })
+      for (let retries = 0; ; retries++) {
+        const advice = { shouldRetry: null as string | null }
+        const result = yield* Effect.either(Effect.scoped(this.attempt(target, request, advice)))
+        if (Either.isRight(result)) return result.right
+        const delay = retryDelay(result.left, advice.shouldRetry, retries, yield* Random.next)
+        if (delay === undefined || retries >= (this.options.maxRetries ?? 2)) return yield* result.left
+        request.onDelta?.({ _tag: "Restarted" })
+        yield* Effect.sleep(delay)
+      }
+    })
+  }
+
+  private prepare(request: Model.Request): readonly [URL, RequestInit] {
+    const { apiKey, baseUrl, headers: extra = {}, model, stream, transformBody } = this.options
+    const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined
+    if (url === undefined || !/^https?:$/.test(url.protocol) || url.password !== "" || !model) {
+      throw new TypeError(
+        "it needs a `model`, and a `baseUrl` such as http://localhost:11434/v1 with no password in it"
+      )
+    }
+    url.pathname = `${url.pathname.replace(/\/+$/, "").replace(/\/chat\/completions$/, "")}/chat/completions`
+    const headers = new Headers({ "content-type": "application/json" })
+    if (apiKey !== undefined && reveal(apiKey) !== "") headers.set("authorization", `Bearer ${reveal(apiKey)}`)
+    for (const [name, value] of Object.entries(extra)) headers.set(name, reveal(value))
+    const body = chatBody(request, this.options, stream ?? request.onDelta !== undefined)
+    // A redirect would carry the other headers to wherever it points.
+    return [url, { method: "POST", headers, redirect: "manual", body: JSON.stringify(transformBody?.(body) ?? body) }]
+  }
+
+  private within<A>(
+    limit: Duration.DurationInput,
+    what: string,
+    start: () => Promise<A>
+  ): Effect.Effect<A, ModelError> {
+    return Effect.tryPromise({
+      try: start,
+      catch: (thrown) =>
+        new ModelNetworkError({ message: `The connection to the model failed: ${this.describe(thrown)}` })
+    }).pipe(
+      Effect.timeoutFail({
+        duration: limit,
+        onTimeout: () => new ModelTimeout({ message: `${what} for ${Duration.format(limit)}.` })
+      })
+    )
+  }
+
+  private texts(response: Response): Stream.Stream<string, ModelError> {
+    const reader = response.body?.getReader()
+    const decoder = new TextDecoder()
+    let size = 0
+    if (reader === undefined) return Stream.empty
+    const read = this.within(this.options.stallTimeout ?? "2 minutes", "The reply stalled", () => reader.read())
+    return Stream.repeatEffectOption(
+      Effect.flatMap(
+        Effect.mapError(read, Option.some),
+        ({ done, value }): Effect.Effect<string, Option.Option<ModelError>> => {
+          if (done) return Effect.fail(Option.none())
+          if ((size += value.length) > maxReplyChars)
+            return Effect.fail(Option.some(new InvalidReply({ message: "The reply is over 256 MiB." })))
+          return Effect.succeed(decoder.decode(value, { stream: true }))
+        }
+      )
+    )
+  }
+
+  private attempt(
+    [url, init]: readonly [URL, RequestInit],
+    { onDelta }: Model.Request,
+    advice: { shouldRetry: string | null }
+  ) {
+    return Effect.gen(this, function* () {
+      const { signal } = yield* Effect.acquireRelease(
+        Effect.sync(() => new AbortController()),
+        (controller) => Effect.sync(() => controller.abort())
+      )
+      const { fetch = globalThis.fetch, timeout = "10 minutes" } = this.options
+      const response = yield* this.within(timeout, "The model did not answer", () => fetch(url, { ...init, signal }))
+      const { headers, ok, status } = response
+      advice.shouldRetry = ok ? null : headers.get("x-should-retry")
+      const refused = (failure: ReplyError): Effect.Effect<Model.Response, ModelError> =>
+        Effect.flatMap(Clock.currentTimeMillis, (now) => {
+          const message = this.scrub(ok ? failure.message : `HTTP ${status}. ${failure.message}`)
+          const error: unknown =
+            failure._tag === "ProviderError" ? JSON.parse(this.scrub(JSON.stringify(failure.error))) : undefined
+          // Groq checks calls itself, and reports the model's mistake as ours.
+          if (fields(error)["code"] === "tool_use_failed") {
+            const text = shorten(string(fields(error)["failed_generation"]), 10_000)
+            return Effect.succeed({
+              calls: [],
+              text,
+              finishReason: "stop",
+              usage: noUsage,
+              rejected: string(fields(error)["message"])
+            })
+          }
+          return Effect.fail(
+            ok && error === undefined
+              ? new InvalidReply({ message })
+              : classify(ok ? 200 : status, headers, error, message, now)
+          )
+        })
+
+      if (ok && headers.get("content-type")?.includes("text/event-stream") === true) {
+        return yield* Effect.catchTags(this.assemble(response, onDelta), {
+          ProviderError: refused,
+          InvalidReply: refused
+        })
+      }
+      const text = yield* Stream.mkString(this.texts(response))
+      // An error is scrubbed before any excerpt of it is cut, which could leave half a key.
+      const reply = yield* Effect.either(OpenAiChat.parse(ok ? text : this.scrub(text)))
+      if (Either.isLeft(reply)) return yield* refused(reply.left)
+      if (reply.right.text !== "") onDelta?.({ _tag: "Text", delta: reply.right.text })
+      return reply.right
+    })
+  }
+
+  private assemble(
+    response: Response,
+    onDelta: Model.Request["onDelta"]
+  ): Effect.Effect<Model.Response, ModelError | ReplyError> {
+    const found: Array<string> = []
+    const parser = createParser({ onEvent: ({ data }) => void (data.trim() !== "" && found.push(data.trim())) })
+    let [closed, any] = [false, false]
+    const show = (data: string): unknown => {
+      any = true
+      closed = data === "[DONE]"
+      const delta = fields(
+        records(fields(onDelta && Either.getOrUndefined(Either.try(() => JSON.parse(data))))["choices"])[0]?.["delta"]
+      )
+      const [reasoning, text] = [string(delta["reasoning_content"] ?? delta["reasoning"]), string(delta["content"])]
+      if (reasoning !== "") onDelta?.({ _tag: "Reasoning", delta: reasoning })
+      if (text !== "") onDelta?.({ _tag: "Text", delta: text })
+      return data
+    }
+    const events = Stream.mapConcat(this.texts(response), (text) => (parser.feed(text), found.splice(0))).pipe(
+      Stream.takeUntil((data) => data === "[DONE]"),
+      Stream.map(show)
+    )
+    const dropped = new ModelNetworkError({ message: "The stream ended before the reply did." })
+    return OpenAiChat.parseStream(events).pipe(
+      Effect.mapError((error) => (error._tag === "InvalidReply" && !any ? dropped : error)),
+      Effect.filterOrFail(
+        ({ finishReason }) => closed || finishReason !== "incomplete",
+        () => dropped
+      )
+    )
+  }
+}
+
+export const makeClient = (options: Options): Model["Type"] => {
+  const client = new Client(options)
+  const { fallback } = options
+  if (fallback === undefined) return { generate: (request) => client.generate(request) }
+  const other = makeClient(
+    typeof fallback === "string" ? { ...options, model: fallback, fallback: undefined } : fallback
+  )
+  return {
+    generate: (request) =>
+      Effect.catchIf(
+        client.generate(request),
+        ({ _tag }) => _tag !== "BadRequest" && _tag !== "ContentFiltered",
+        (error) => {
+          request.onDelta?.({ _tag: "Restarted" })
+          return Effect.zipRight(
+            Effect.logWarning(`Trying the fallback model. ${error._tag}: ${error.message}`),
+            other.generate(request)
+          )
+        }
+      )
+  }
+}

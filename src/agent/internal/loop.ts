@@ -1,0 +1,231 @@
+/** The loop: ask the model, run its calls, and go on until it answers. With a record, finished steps are replayed. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Runtime from "effect/Runtime"
+import { runSession } from "../../internal/batch.ts"
+import { lookUp } from "../../internal/lookup.ts"
+import { interruptedText } from "../../internal/present.ts"
+import { type Pending, requestKey } from "../../internal/record.ts"
+import { Session } from "../../internal/session.ts"
+import { count, type Settings, settingsOf } from "../../internal/settings.ts"
+import { shield } from "../../internal/supervise.ts"
+import { quote } from "../../internal/text.ts"
+import type { AnySchema } from "../../Tool.ts"
+import type { Toolkit } from "../../Toolkit.ts"
+import type { Usage } from "../../wire/Reply.ts"
+import type { Done, Event, Options, Paused } from "../Agent.ts"
+import {
+  HookFailed,
+  ModelFailed,
+  RepeatedFailure,
+  RunStopped,
+  StepLimitReached,
+  TokenBudgetExceeded,
+  ToolCallMissing,
+  type Transcript
+} from "../failures.ts"
+import { JournalError } from "../Journal.ts"
+import type { Message } from "../Message.ts"
+import { Model } from "../Model.ts"
+import { ContentFiltered } from "../model-failures.ts"
+import { addUsage, fromOutcome, fromReply, mend, noUsage, unanswered } from "./history.ts"
+import { finalAnswer, Offer } from "./offer.ts"
+import type { JournalRecord } from "./record.ts"
+import { isNamed, Repeats } from "./verdicts.ts"
+
+export type LoopOptions = Options<Toolkit, AnySchema | undefined, string, unknown>
+export type Ended = Done<unknown> | Paused
+
+/** All that the model and the hook decided in one step. It is stored, so neither is asked again on a replay. */
+interface Turn {
+  readonly reply: Model.Response
+  readonly tools: ReadonlyArray<string>
+  readonly toolChoice: Model.ToolChoice
+}
+
+const warning = (left: number): string =>
+  left === 1
+    ? "This is your last step. Give your final answer now."
+    : `You have ${left} steps left, this one included. Work towards your final answer.`
+
+export class Loop {
+  private readonly messages: Array<Message>
+  private usage: Usage = noUsage
+  private readonly offer: Offer
+  private readonly repeats = new Repeats()
+  private readonly settings: Settings
+  private readonly maxSteps: number
+  private readonly maxTokens: number
+  private emit: ((event: Event) => void) | undefined
+  /** The model answered in text though it has a schema to fill. */
+  private owesAnswer = false
+
+  constructor(
+    private readonly options: LoopOptions,
+    messages: ReadonlyArray<Message>
+  ) {
+    this.messages = mend(messages)
+    this.offer = new Offer(options)
+    this.settings = settingsOf(options.batch)
+    this.maxSteps = count("maxSteps", options.maxSteps ?? 40)
+    this.maxTokens = count("maxTokens", options.maxTokens ?? Infinity)
+  }
+
+  get transcript(): Transcript {
+    return { messages: [...this.messages], usage: this.usage }
+  }
+
+  run(record?: JournalRecord): Effect.Effect<Ended, unknown, Model> {
+    const { onEvent, onExit } = this.options
+    return Effect.gen(this, function* () {
+      const runtime = yield* Effect.runtime<never>()
+      this.emit =
+        onEvent &&
+        ((event) => {
+          try {
+            onEvent(event)
+          } catch (error) {
+            Runtime.runFork(runtime, Effect.logError("The `onEvent` of a run threw.", Cause.die(error)))
+          }
+        })
+      for (let step = 1; step <= this.maxSteps; step++) {
+        const { inputTokens, outputTokens } = this.usage
+        if (inputTokens + outputTokens >= this.maxTokens)
+          return yield* new TokenBudgetExceeded({ ...this.transcript, maxTokens: this.maxTokens })
+        const stored = record?.get(`step/${step}`) as Turn | undefined // Written below, under the run's format version.
+        const turn = stored ?? (yield* this.ask(step))
+        // From here to the results, an interrupt stops the calls but not the bookkeeping.
+        const ended = yield* Effect.uninterruptibleMask((restore) => this.act(step, turn, record, restore))
+        if (ended !== undefined) return ended
+      }
+      return yield* new StepLimitReached({ ...this.transcript, maxSteps: this.maxSteps })
+    }).pipe(Effect.ensuring(Effect.suspend(() => onExit?.(this.transcript) ?? Effect.void)))
+  }
+
+  private choiceFor(step: number): Model.ToolChoice {
+    const { output, toolChoice = "auto" } = this.options
+    if (step === 1 && toolChoice !== "auto" && toolChoice !== "none") return toolChoice
+    if (output !== undefined && (this.owesAnswer || step === this.maxSteps || toolChoice === "none"))
+      return { name: finalAnswer }
+    return toolChoice === "none" ? "none" : "auto"
+  }
+
+  private ask(step: number): Effect.Effect<Turn, unknown, Model> {
+    return Effect.gen(this, function* () {
+      const { beforeStep, system } = this.options
+      const hook = beforeStep?.({ ...this.transcript, step }) ?? Effect.void
+      const changes = (yield* Effect.mapError(hook, (error) => new HookFailed({ ...this.transcript, error }))) ?? {}
+      const toolChoice = changes.toolChoice ?? this.choiceFor(step)
+      const tools = this.offer.names(this.messages, changes.tools)
+      if (typeof toolChoice === "object" && !tools.includes(toolChoice.name)) {
+        throw new TypeError(`The tool choice names ${quote(toolChoice.name)}, which step ${step} does not offer.`)
+      }
+      const left = this.maxSteps - step + 1
+      const messages: Array<Message> = [
+        ...(system === undefined ? [] : [{ role: "system", content: system } as const]),
+        ...(changes.messages === undefined ? this.messages : mend(changes.messages)),
+        ...(left <= 3 && (step > 1 || left === 1) ? [{ role: "user", content: warning(left) } as const] : [])
+      ]
+      const { emit } = this
+      emit?.({ _tag: "Step", step })
+      const request = {
+        messages,
+        toolkit: this.offer.toolkit(tools),
+        toolChoice,
+        onDelta: emit && ((delta: Model.Delta) => emit({ ...delta, step }))
+      }
+      const reply = yield* Effect.mapError(
+        (yield* Model).generate(request),
+        (error) => new ModelFailed({ ...this.transcript, error })
+      )
+      if (reply.finishReason !== "content_filter") return { reply, tools, toolChoice }
+      this.usage = addUsage(this.usage, reply.usage)
+      const error = new ContentFiltered({ message: `The reply was withheld for its content. ${reply.text}`.trim() })
+      return yield* new ModelFailed({ ...this.transcript, error })
+    })
+  }
+
+  /** Adds a turn and its results to the conversation. Gives the end of the run, if it has come. */
+  private act(
+    step: number,
+    turn: Turn,
+    record: JournalRecord | undefined,
+    restore: <A>(effect: Effect.Effect<A>) => Effect.Effect<A>
+  ): Effect.Effect<Ended | undefined, unknown> {
+    return Effect.gen(this, function* () {
+      const { reply, toolChoice } = turn
+      const healthy = Effect.suspend(() =>
+        record?.fault === undefined ? Effect.void : new JournalError({ ...this.transcript, ...record.fault })
+      )
+      yield* record?.put(`step/${step}`, turn) ?? Effect.void
+      yield* healthy
+      this.usage = addUsage(this.usage, reply.usage)
+      this.messages.push(fromReply(reply))
+      const say = (content: string): undefined => void this.messages.push({ role: "user", content })
+      const done = (output: unknown): Done<unknown> => ({
+        _tag: "Done",
+        text: reply.text,
+        output,
+        finishReason: reply.finishReason,
+        ...this.transcript
+      })
+      if (reply.rejected !== undefined)
+        return say(`Error: your tool call was rejected, so nothing ran. ${reply.rejected}`)
+
+      const toolkit = this.offer.toolkit(toolChoice === "none" ? [] : turn.tools)
+      const wanted = typeof toolChoice === "object" ? toolChoice.name : undefined
+      const made = reply.calls.some(({ name }) => wanted === undefined || lookUp(toolkit, name)?.name === wanted)
+      if (!made && (toolChoice === "required" || wanted !== undefined)) {
+        for (const call of reply.calls) this.messages.push(unanswered(call, interruptedText(false)))
+        return yield* new ToolCallMissing({ ...this.transcript, toolName: wanted })
+      }
+      if (!made) {
+        if (reply.finishReason === "pause") return undefined
+        this.owesAnswer = this.options.output !== undefined
+        return this.owesAnswer ? say(`Now give your answer by calling ${finalAnswer}.`) : done(undefined)
+      }
+
+      const { emit } = this
+      const session = new Session(
+        this.settings,
+        emit && ((event) => emit({ _tag: "Tool", step, event })),
+        record,
+        String(step)
+      )
+      if (record !== undefined) record.onFault = () => session.stop()
+      const keep = Effect.sync(() => {
+        for (const outcome of session.outcomes) {
+          const hint =
+            outcome._tag === "Failure" && outcome.error._tag === "ToolNotFound" ? this.offer.hint(outcome.toolName) : ""
+          this.messages.push(fromOutcome({ ...outcome, text: outcome.text + hint }))
+        }
+      })
+      const { outcomes } = yield* Effect.ensuring(
+        shield(runSession(session, toolkit, reply.calls), () => session.stop(), restore),
+        keep
+      )
+      yield* healthy
+
+      // A replay no longer knows the tag of an undeclared error, so which calls stopped the run is stored.
+      const named = outcomes.flatMap((outcome, i) =>
+        outcome._tag === "Failure" && isNamed(outcome.error, this.options.stopOn ?? []) ? i : []
+      )
+      const stopping = [record?.get(`stop/${step}`) ?? named].flat().map((i) => outcomes[Number(i)])
+      const errors = stopping.flatMap((outcome) => (outcome?._tag === "Failure" ? [outcome.error] : []))
+      if (errors[0] !== undefined) {
+        yield* record?.put(`stop/${step}`, named) ?? Effect.void
+        return yield* new RunStopped({ ...this.transcript, error: errors[0], errors })
+      }
+      if (record !== undefined && session.paused !== undefined)
+        return yield* Effect.zipLeft(this.pause(record, session.paused), healthy)
+      if (this.offer.answer !== undefined) return done(this.offer.answer.value)
+      const repeated = this.repeats.count(reply.calls, outcomes)
+      return repeated === undefined ? undefined : yield* new RepeatedFailure({ ...this.transcript, error: repeated })
+    })
+  }
+
+  private pause(record: JournalRecord, pending: ReadonlyArray<Pending>): Effect.Effect<Paused> {
+    const stored = Effect.forEach(pending, (request) => record.put(requestKey(request), request), { discard: true })
+    return Effect.as(stored, { _tag: "Paused", runId: record.runId, pending, ...this.transcript })
+  }
+}

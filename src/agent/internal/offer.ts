@@ -1,0 +1,82 @@
+/** The tools that a run adds to the user's, and which of them all a step offers. */
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { revise } from "../../internal/definition.ts"
+import { assemble, lookUp } from "../../internal/lookup.ts"
+import { wireName } from "../../internal/names.ts"
+import { quote } from "../../internal/text.ts"
+import * as Tool from "../../Tool.ts"
+import type { Toolkit } from "../../Toolkit.ts"
+import type { Message } from "../Message.ts"
+import type { LoopOptions } from "./loop.ts"
+
+export const finalAnswer = "final_answer"
+const enableTools = "enable_tools"
+
+export class Offer {
+  /** Set once the model has given a valid answer. */
+  answer: { readonly value: unknown } | undefined
+  private readonly own: Array<Tool.Any> = []
+  private readonly all: Toolkit
+  private readonly groups: ReadonlyArray<readonly [name: string, { description: string; tools: ReadonlyArray<string> }]>
+
+  constructor({ groups = {}, output, toolkit }: LoopOptions) {
+    this.groups = Object.entries(groups)
+    const unknown = this.groups.flatMap(([, { tools }]) => tools).find((name) => lookUp(toolkit, name)?.name !== name)
+    if (unknown !== undefined) throw new TypeError(`A group names ${quote(unknown)}, but the toolkit has no such tool.`)
+    if (output !== undefined) {
+      const run = (value: unknown): Effect.Effect<string> =>
+        Effect.sync(() => ((this.answer ??= { value }), "Accepted."))
+      const description = "Give your final answer. This ends the task."
+      this.own.push(
+        revise(Tool.make(finalAnswer, { description, input: output, readOnly: true, run }), { transient: true })
+      )
+    }
+    if (this.groups.length > 0) {
+      const list = this.groups.map(
+        ([name, { description, tools }]) => `\n- ${name}: ${description} (${tools.map(wireName).join(", ")})`
+      )
+      const input = Schema.Struct({ groups: Schema.Array(Schema.Literal(...this.groups.map(([name]) => name))) })
+      const description = `Switch on groups of tools. You can call their tools only from the next step on.${list.join("")}`
+      this.own.push(
+        Tool.make(enableTools, {
+          description,
+          input,
+          readOnly: true,
+          run: (chosen) => Effect.succeed({ enabled: chosen.groups })
+        })
+      )
+    }
+    this.all = assemble([...toolkit.tools, ...this.own])
+  }
+
+  /** The groups that are on are read from the conversation, so they stay on when it is stored and continued. */
+  names(messages: ReadonlyArray<Message>, only: ReadonlyArray<string> | undefined): Array<string> {
+    const results = messages.flatMap((message) =>
+      message.role === "tool" && message.toolName === enableTools && message.outcome === "Success"
+        ? message.content
+        : []
+    )
+    const on = this.groups.filter(([name]) =>
+      results.some((result) => result.slice('{"enabled":'.length).includes(JSON.stringify(name)))
+    )
+    const hidden = new Set(this.groups.flatMap(([, { tools }]) => tools))
+    for (const name of on.flatMap(([, { tools }]) => tools)) hidden.delete(name)
+    return this.all.tools.flatMap((tool) =>
+      hidden.has(tool.name) || (only?.includes(tool.name) === false && !this.own.includes(tool)) ? [] : tool.name
+    )
+  }
+
+  toolkit(names: ReadonlyArray<string>): Toolkit {
+    const wanted = new Set(names)
+    return this.all.tools.every(({ name }) => wanted.has(name))
+      ? this.all
+      : assemble(this.all.tools.filter(({ name }) => wanted.has(name)))
+  }
+
+  /** What to add for a model that called a tool whose group is off. */
+  hint(name: string): string {
+    const group = this.groups.find(([, { tools }]) => tools.includes(lookUp(this.all, name)?.name ?? ""))
+    return group === undefined ? "" : ` To use it, first call ${enableTools} with the group ${quote(group[0])}.`
+  }
+}

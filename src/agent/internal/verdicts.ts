@@ -1,0 +1,42 @@
+/** The failures of calls that end a run. */
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import type { ToolFailure } from "../../failures.ts"
+import { canonical } from "../../internal/json.ts"
+import { defaultLimits, parseArguments } from "../../internal/parse.ts"
+import type { Outcome } from "../../Outcome.ts"
+import type { ToolCall } from "../../ToolCall.ts"
+
+export const isNamed = (error: ToolFailure, tags: ReadonlyArray<unknown>): boolean =>
+  tags.includes(error._tag) ||
+  (error._tag === "ToolExecutionError" &&
+    Predicate.hasProperty(error.reason, "_tag") &&
+    tags.includes(error.reason._tag))
+
+const maxRepeats = 3
+
+export class Repeats {
+  /** For each call, how it last failed and in how many steps. */
+  private readonly failing = new Map<string, { readonly text: string; readonly steps: number }>()
+
+  /** Gives the failure that has now happened too often. Twins within one step count once: the model has not seen them yet. */
+  count(calls: ReadonlyArray<ToolCall>, outcomes: ReadonlyArray<Outcome>): ToolFailure | undefined {
+    if (this.failing.size === 0 && outcomes.every(({ _tag }) => _tag !== "Failure")) return undefined
+    const identify = (call: ToolCall): unknown =>
+      Either.match(parseArguments(call, defaultLimits), { onLeft: () => call.arguments, onRight: ({ value }) => value })
+    for (const [key, outcome] of new Map(
+      outcomes.map((each, i) => [canonical([each.toolName, identify(calls[i]!)]), each])
+    )) {
+      if (outcome._tag !== "Failure") {
+        this.failing.delete(key)
+        continue
+      }
+      const text = outcome.text.replace(/\(ref \w+\)/g, "")
+      const before = this.failing.get(key)
+      const steps = before?.text === text ? before.steps + 1 : 1
+      if (steps === maxRepeats) return outcome.error
+      this.failing.set(key, { text, steps })
+    }
+    return undefined
+  }
+}

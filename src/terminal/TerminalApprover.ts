@@ -1,0 +1,20 @@
+/** An `Approver` that asks on the terminal. It needs Node. */
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { Approver } from "../Approver.ts"
+import { askOn } from "./ask.ts"
+import { Lines } from "./lines.ts"
+
+export interface Options {
+  /** Default: standard input. When it ends, every request is denied. */
+  readonly input?: NodeJS.ReadableStream | undefined
+  /** Default: standard error. */
+  readonly output?: NodeJS.WritableStream | undefined
+}
+
+/** Shows each request with its whole arguments, and takes `y`, `a` (always), `e <JSON>` (edit) or `n <reason>`. */
+export const layer = (options?: Options): Layer.Layer<Approver> =>
+  Layer.scoped(
+    Approver,
+    Effect.map(Lines.open(options?.input ?? process.stdin, options?.output ?? process.stderr), askOn)
+  )

@@ -1,0 +1,1 @@
+export * as TerminalApprover from "./TerminalApprover.ts"
