@@ -12,6 +12,7 @@ import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricKey from "effect/MetricKey"
 import * as MetricLabel from "effect/MetricLabel"
+import * as Runtime from "effect/Runtime"
 import * as Tracer from "effect/Tracer"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
@@ -138,3 +139,14 @@ export const observe = (
       }
     )
   })
+
+/** An `onEvent` is called from the middle of the pipeline, so what it throws is logged and goes no further. */
+export const guarded =
+  <A>(runtime: Runtime.Runtime<never>, onEvent: (event: A) => void) =>
+  (event: A): void => {
+    try {
+      onEvent(event)
+    } catch (error) {
+      Runtime.runFork(runtime, Effect.logError("An `onEvent` threw.", Cause.die(error)))
+    }
+  }

@@ -34,9 +34,9 @@ export const askOn = (lines: Lines): Approver["Type"] => {
   const terminal = Effect.unsafeMakeSemaphore(1)
   return {
     decide: (requests) =>
-      Effect.suspend(() => {
+      Effect.suspend((): Effect.Effect<Array<Approver.Decision>> => {
         const always = new Set<string>()
-        return Effect.forEach(requests, (request, i) => {
+        return Effect.forEach(requests, (request, i): Effect.Effect<Approver.Decision> => {
           if (always.has(request.toolName) && !request.mandatory) return Effect.succeed({ _tag: "Approve" } as const)
           const asked = one(request, requests.length > 1 ? ` (${i + 1} of ${requests.length})` : "")
           return Effect.tap(

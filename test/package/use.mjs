@@ -20,3 +20,9 @@ assert.deepEqual([messages.length, messages[1].content], [7, "shopping.txt"])
 
 const script = CodeMode.run(toolkit, 'const name: string = await tools.read_note({ name: "a" })\nname + 1')
 assert.equal((await Effect.runPromise(Effect.provide(script, Sandbox.layer()))).value, "a1")
+
+// Every entry point loads. That of @effect/schema is left out, as that optional peer is not installed.
+const { exports } = JSON.parse(readFileSync("node_modules/effect-toolcall/package.json", "utf8"))
+for (const entry of Object.keys(exports).filter((name) => !/legacy-schema|package\.json/.test(name))) {
+  assert.notDeepEqual(Object.keys(await import(`effect-toolcall${entry.slice(1)}`)), [])
+}

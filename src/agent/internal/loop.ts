@@ -1,7 +1,5 @@
 /** The loop: ask the model, run its calls, and go on until it answers. With a record, finished steps are replayed. */
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Runtime from "effect/Runtime"
 import { runSession } from "../../internal/batch.ts"
 import { lookUp } from "../../internal/lookup.ts"
 import { interruptedText } from "../../internal/present.ts"
@@ -9,6 +7,7 @@ import { type Pending, requestKey } from "../../internal/record.ts"
 import { Session } from "../../internal/session.ts"
 import { count, type Settings, settingsOf } from "../../internal/settings.ts"
 import { shield } from "../../internal/supervise.ts"
+import { guarded } from "../../internal/telemetry.ts"
 import { quote } from "../../internal/text.ts"
 import type { AnySchema } from "../../Tool.ts"
 import type { Toolkit } from "../../Toolkit.ts"
@@ -79,15 +78,7 @@ export class Loop {
     const { onEvent, onExit } = this.options
     return Effect.gen(this, function* () {
       const runtime = yield* Effect.runtime<never>()
-      this.emit =
-        onEvent &&
-        ((event) => {
-          try {
-            onEvent(event)
-          } catch (error) {
-            Runtime.runFork(runtime, Effect.logError("The `onEvent` of a run threw.", Cause.die(error)))
-          }
-        })
+      this.emit = onEvent && guarded(runtime, onEvent)
       for (let step = 1; step <= this.maxSteps; step++) {
         const { inputTokens, outputTokens } = this.usage
         if (inputTokens + outputTokens >= this.maxTokens)

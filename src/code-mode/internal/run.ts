@@ -1,5 +1,4 @@
 /** Runs a script on a worker, and its calls through the pipeline. */
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
@@ -7,12 +6,12 @@ import * as FiberRef from "effect/FiberRef"
 import { globalValue } from "effect/GlobalValue"
 import * as Runtime from "effect/Runtime"
 import * as RuntimeFlags from "effect/RuntimeFlags"
-import type { Event } from "../../Batch.ts"
 import { definitionOf } from "../../internal/definition.ts"
 import { enter } from "../../internal/dispatch.ts"
 import { everyTool, lookUp } from "../../internal/lookup.ts"
 import type { CallState } from "../../internal/call.ts"
 import { Session } from "../../internal/session.ts"
+import { guarded } from "../../internal/telemetry.ts"
 import { exceedsBytes, shorten } from "../../internal/text.ts"
 import type { Outcome } from "../../Outcome.ts"
 import type { Toolkit } from "../../Toolkit.ts"
@@ -49,14 +48,7 @@ class Run {
     onEvent: Options["onEvent"],
     private readonly outer: CallState | undefined
   ) {
-    const listener = (event: Event): void => {
-      try {
-        onEvent?.(event)
-      } catch (error) {
-        Runtime.runFork(runtime, Effect.logError("The `onEvent` of a script threw.", Cause.die(error)))
-      }
-    }
-    this.session = new Session(settings.calls, onEvent && listener, outer?.session.record, outer?.key)
+    this.session = new Session(settings.calls, onEvent && guarded(runtime, onEvent), outer?.session.record, outer?.key)
     this.mayWait = everyTool(toolkit)
       .map(definitionOf)
       .some(({ external, gates }) => external || gates.length > 0)
