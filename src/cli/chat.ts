@@ -112,16 +112,27 @@ export const chat: Command = async (args) => {
     const lines = yield* Lines.open(process.stdin, process.stderr)
     const { endLine, show } = printer()
     const { decide } = askOn(lines)
-    const approver: Approver["Type"] = { decide: (requests) => Effect.suspend(() => (endLine(), decide(requests))) }
+    // While a question is open, other calls' lines wait, or they would land in the middle of the answer.
+    let held: Array<Agent.Event> | undefined
+    const onEvent = (event: Agent.Event): void => void (held?.push(event) ?? show(event))
+    const approver: Approver["Type"] = {
+      decide: (requests) =>
+        Effect.suspend(() => (endLine(), (held ??= []), decide(requests))).pipe(
+          Effect.ensuring(Effect.sync(() => (held?.forEach(show), (held = undefined))))
+        )
+    }
     let messages: ReadonlyArray<Message> = []
     let code: number = exitCodes.ok
     for (let prompt; (prompt = yield* lines.read("> ")) !== undefined;) {
       if (prompt.trim() === "") continue
       const onExit = (transcript: { messages: typeof messages }): Effect.Effect<void> =>
         Effect.sync(() => ((messages = transcript.messages), endLine()))
-      const turn = yield* Agent.run({ toolkit, messages, prompt, system, maxSteps, onEvent: show, onExit }).pipe(
+      const turn = yield* Agent.run({ toolkit, messages, prompt, system, maxSteps, onEvent, onExit }).pipe(
         Effect.match({
-          onSuccess: () => (code = exitCodes.ok),
+          onSuccess: ({ finishReason }) => {
+            if (finishReason === "length") note("red", "The reply was cut off at the model's output limit.")
+            code = exitCodes.ok
+          },
           onFailure: (error) => ((code = exitCodes.failed), note("red", error.message))
         }),
         Effect.onInterrupt(() => Effect.sync(() => note("red", "Stopped. The conversation is kept."))),

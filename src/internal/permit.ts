@@ -10,6 +10,7 @@ import type { Judgement } from "./definition.ts"
 import { snapshot } from "./describe.ts"
 import { failed, interrupted } from "./outcomes.ts"
 import { judge } from "./policy.ts"
+import { answerKey, begunKey, requestKey } from "./record.ts"
 import { storedAnswer } from "./recording.ts"
 import type { CallState } from "./call.ts"
 import { logCause } from "./telemetry.ts"
@@ -26,6 +27,9 @@ export interface Next {
   readonly edit: ((args: unknown) => Effect.Effect<Outcome>) | undefined
 }
 
+/** Such a call may have had effects, so it is too late to deny it. */
+const hasBegun = (call: CallState): boolean => call.session.record?.get(begunKey(call.key)) === true
+
 const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): Effect.Effect<Outcome> =>
   Effect.gen(function* () {
     const { callId, session, toolName } = call
@@ -36,10 +40,15 @@ const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): E
     const pending = { _tag: "Approval", id: call.key, ...request } as const
     const stored = storedAnswer(call, pending)
     const cleared = !mandatory && (always.has(toolName) || session.record?.get(`always/${toolName}`) === true)
-    if (stored === undefined && cleared) return yield* next.run()
+    if (stored === undefined && (cleared || hasBegun(call))) return yield* next.run()
     const decision =
       stored ?? (yield* session.approvals.ask(call, call.place.index, { ...request, input }, () => call.arrive()))
     if (call.stopped) return yield* interrupted(call)
+    if (decision?._tag === "Approve" && session.record !== undefined) {
+      // The call can still pause, and its replay must not ask again.
+      yield* session.record.put(requestKey(pending), pending)
+      yield* session.record.put(answerKey(pending), { _tag: "Approve", arguments: decision.arguments })
+    }
 
     if (decision?._tag === "Approve") {
       if (decision.always === true && !mandatory) {
@@ -59,13 +68,15 @@ const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): E
 export const permit = (call: CallState, tool: Tool.Any, input: unknown, next: Next): Effect.Effect<Outcome> => {
   let judgement: Judgement
   try {
-    judgement = judge(tool, input)
+    judgement = hasBegun(call) ? { verdict: "allow" } : judge(tool, input)
   } catch (thrown) {
     const logged = logCause(call, "A permission rule threw, so the call was denied.", Cause.die(thrown))
     return Effect.zipRight(logged, denied(call, "rule", "Its permission could not be checked."))
   }
   if (judgement.verdict === "deny") return denied(call, "rule", judgement.reason ?? "A rule forbids it.")
-  return judgement.verdict === "ask" && next.edit !== undefined
-    ? ask(call, input, judgement.mandatory === true, next)
-    : next.run()
+  // What was once asked about needs its answer, whatever the rules say by now.
+  const asks =
+    judgement.verdict === "ask" ||
+    call.session.record?.get(requestKey({ _tag: "Approval", id: call.key })) !== undefined
+  return asks && next.edit !== undefined ? ask(call, input, judgement.mandatory === true, next) : next.run()
 }

@@ -21,7 +21,7 @@ import { withLocks } from "./locks.ts"
 import { check, failed, interrupted, returned, unfinished } from "./outcomes.ts"
 import { parseArguments } from "./parse.ts"
 import { denied, permit } from "./permit.ts"
-import type { Pending } from "./record.ts"
+import { begunKey, type Pending } from "./record.ts"
 import { recall, remember, storedAnswer } from "./recording.ts"
 import { type Attempts, invoke } from "./run.ts"
 import type { CallState } from "./call.ts"
@@ -37,7 +37,11 @@ const lockKeys = (tool: Tool.Any, input: unknown): ReadonlyArray<string> => {
 }
 
 const park = (call: CallState, pending: ReadonlyArray<Pending>): Effect.Effect<Outcome> =>
-  Effect.flatMap(call.park(pending), () => interrupted(call))
+  Effect.gen(function* () {
+    if (!call.stopped) yield* call.session.record?.put(begunKey(call.key), true) ?? Effect.void
+    yield* call.park(pending)
+    return yield* interrupted(call)
+  })
 
 /** Gives the outcome of an external call that has no result to run with. */
 const awaitExternal = (call: CallState): Effect.Effect<Outcome> | undefined => {

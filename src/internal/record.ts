@@ -35,5 +35,10 @@ export interface RunRecord {
   readonly diverged: boolean
 }
 
-export const requestKey = (pending: Pending): string => `request/${pending._tag}/${pending.id}`
-export const answerKey = (pending: Pending): string => `answer/${pending._tag}/${pending.id}`
+type Addressed = Pick<Pending, "_tag" | "id">
+
+export const requestKey = (pending: Addressed): string => `request/${pending._tag}/${pending.id}`
+export const answerKey = (pending: Addressed): string => `answer/${pending._tag}/${pending.id}`
+export const outcomeKey = (id: string): string => `call/${id}`
+/** Marks a call that paused after it began: a script, or a call that went to an external tool. */
+export const begunKey = (id: string): string => `begun/${id}`

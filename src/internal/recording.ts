@@ -19,7 +19,7 @@ import type { Codec } from "./check.ts"
 import { definitionOf } from "./definition.ts"
 import { sameJson } from "./json.ts"
 import { check } from "./outcomes.ts"
-import { type Answer, answerKey, type Pending, requestKey } from "./record.ts"
+import { type Answer, answerKey, begunKey, outcomeKey, type Pending, requestKey } from "./record.ts"
 import type { CallState } from "./call.ts"
 import { quote } from "./text.ts"
 
@@ -50,9 +50,12 @@ export const remember = (call: CallState, tool: Tool.Any | undefined, outcome: O
   if (record === undefined || (paused !== undefined && outcome._tag === "Interrupted")) return Effect.void
   // So are those that a divergence stopped, if nothing is lost by running them later: a script only replays.
   if (record.diverged && (!call.started || definitionOf(tool!).nested !== undefined)) return Effect.void
+  // A request that is out with somebody stays open, since its answer can still come.
+  const isOut = record.get(requestKey({ _tag: "Approval", id: call.key })) ?? record.get(begunKey(call.key))
+  if (outcome._tag === "Interrupted" && !call.started && isOut !== undefined) return Effect.void
   const { _tag, media, repairs, text, toolName } = outcome
   const error = outcome._tag === "Failure" ? storedError(outcome.error) : undefined
-  return record.put(`call/${call.key}`, {
+  return record.put(outcomeKey(call.key), {
     _tag,
     toolName,
     text,
@@ -100,7 +103,7 @@ export const recall = (
   given: unknown
 ): Effect.Effect<Outcome> | undefined => {
   const { record } = call.session
-  const stored = record?.get(`call/${call.key}`) as Stored | undefined // Written by `remember`, under the run's format version.
+  const stored = record?.get(outcomeKey(call.key)) as Stored | undefined // Written by `remember`, under the run's format version.
   if (record === undefined || stored === undefined) return undefined
   call.replayed = true
   if (stored.toolName !== call.toolName || (tool === undefined) !== (stored.error?._tag === "ToolNotFound")) {

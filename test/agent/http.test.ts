@@ -7,7 +7,7 @@ import { bank } from "../support/bank.ts"
 import { scratch, toolcall } from "../support/cli.ts"
 import { captureLogs, SECRET, seeded, silent } from "../support/core.ts"
 import { type Answer, failing, provider } from "../support/provider.ts"
-import { eventsOf, toSse } from "../support/replies.ts"
+import { chunk, eventsOf, toSse } from "../support/replies.ts"
 
 const pay = (n: number | string, id = "c0", name = "pay") => ({ id, name, arguments: `{"n":${n}}` })
 
@@ -63,6 +63,8 @@ const passing: Array<[string, Answer]> = [
   ["RateLimited", failing(429, { code: "rate_limit_exceeded", message: "Slow down" })],
   ["ModelServerError", failing(503, "<html>Service Unavailable</html>")],
   ["ModelServerError", partly((response) => response.end('data: {"error":{"message":"Overloaded"}}\n\n'))],
+  ["ModelServerError", partly((response) => response.end(toSse([chunk({}, "error")])))],
+  ["ModelServerError", failing(200, '{"choices":[{"message":{},"finish_reason":"insufficient_system_resource"}]}')],
   ["ModelNetworkError", (response) => response.destroy()],
   ["ModelNetworkError", partly((response) => response.destroy())],
   ["ModelNetworkError", partly((response) => response.end())],
@@ -98,6 +100,8 @@ it.scopedLive.each([
   ["RateLimited", 1, failing(429, { message: "Later" }, { "retry-after": "3600" })],
   ["ModelServerError", 1, failing(500, { message: "No" }, { "x-should-retry": "false" })],
   ["AuthenticationFailed", 1, failing(401, { message: `Incorrect API key provided: ${SECRET}` })],
+  ["BadRequest", 3, failing(400, { code: "tool_use_failed", message: "Again" })],
+  ["ModelServerError", 3, failing(500, '{"choices":[{"message":{"content":"a"}}]}')],
   ["BadRequest", 1, failing(400, { message: "Unknown parameter" })],
   ["ContextTooLong", 1, failing(400, { code: "context_length_exceeded", message: "Too much" })],
   ["ContentFiltered", 1, failing(200, '{"choices":[{"message":{"content":""},"finish_reason":"content_filter"}]}')],
@@ -122,6 +126,32 @@ it.scopedLive("options that cannot work fail before any request, without showing
       const { requests, result } = yield* run([{ text: "" }], options)
       expect([result.error._tag, requests.length]).toEqual(["ModelConfigError", 0])
     }
+  })
+)
+
+it.scopedLive("neither a short key nor part of a long one shows in an error", () =>
+  Effect.gen(function* () {
+    expect((yield* run([failing(401, { message: "Bad key k-12." })], { apiKey: "k-12" })).result.message).toContain(
+      "Bad key <redacted>."
+    )
+    expect((yield* run([failing(200, "x".repeat(110) + SECRET)])).result.message).not.toContain(SECRET.slice(0, 6))
+  })
+)
+
+it.scopedLive("Mistral never gets a user's message straight after a tool's", () =>
+  Effect.gen(function* () {
+    const server = yield* provider((_, n) => (n === 0 ? { calls: [pay(1)] } : { text: "Done." }))
+    yield* Effect.provide(
+      Agent.run({ toolkit: Toolkit.make(bank().pay), prompt: "Go.", maxSteps: 2 }),
+      OpenAiCompatible.layer({ ...server, ids: "mistral" })
+    )
+    expect(server.requests[1].messages.map(({ role }: any) => role)).toEqual([
+      "user",
+      "assistant",
+      "tool",
+      "assistant",
+      "user"
+    ])
   })
 )
 

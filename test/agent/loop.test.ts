@@ -152,6 +152,9 @@ it.effect("the tool choice and the hook decide what can run", () =>
   Effect.gen(function* () {
     const options = world()
     yield* script(pays, "ok").provide(Agent.run({ ...options, toolChoice: "none" }))
+    yield* script(calling(act("pay", 1), act("final_answer"))).provide(
+      Agent.run({ ...options, toolChoice: "none", output: Schema.Struct({}) })
+    )
     const { provide, requests } = script(calling(act("pay", 2), act("stamp", 3)), "ok")
     const { messages } = yield* provide(
       Agent.run({

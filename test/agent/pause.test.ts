@@ -79,6 +79,49 @@ layer(Sandbox.layer(), { excludeTestServices: true })("a paused run", (it) => {
     ])
   })
 
+  test("holds to an answer when the rules have changed, and refuses one that is malformed or too late", function* () {
+    const { effects, pay } = bank()
+    const free = Toolkit.make(pay)
+    const { ids, refusal, resume } = yield* begin(
+      Permission.askUnlessReadOnly()(free),
+      [1, 2, 3].map((n) => act("pay", n))
+    )
+    expect(yield* refusal({ [ids[0]]: { ...approve, argument: { n: 9 } } })).toBe("InvalidAnswer")
+    expect([(yield* resume({ [ids[0]]: deny }, free)).pending.length, effects]).toEqual([2, []])
+    yield* resume({ [ids[1]]: { ...approve, always: true } })
+    expect([yield* refusal({ [ids[2]]: deny }), effects]).toEqual(["AlreadyAnswered", ["pay 2", "pay 3"]])
+  })
+
+  test("neither asks again about a call that has begun, nor denies it", function* () {
+    const far = Toolkit.make(Tool.external("far", { description: "" }))
+    let asked = 0
+    const approver = Approver.each(() => Effect.sync(() => (asked++ === 0 ? approve : deny)))
+    const program = Effect.gen(function* () {
+      const first: any = yield* Agent.start({ toolkit: Permission.askUnlessReadOnly()(far), prompt: "Go." })
+      const answers = { [first.pending[0].id]: { _tag: "Result", value: "paid" } } as const
+      return yield* Agent.resume({ toolkit: Permission.readOnly()(far), runId: first.runId, answers })
+    })
+    const done = yield* Effect.provide(program, [
+      approver,
+      Journal.layerMemory,
+      ScriptedModel.layer([{ calls: [act("far")] }, "ok"])
+    ])
+    expect([results(done), asked]).toEqual([["paid"], 1])
+  })
+
+  test("keeps its other requests open when a resume is interrupted", function* () {
+    const { effects, wipe } = bank()
+    const hang = Tool.requireApproval(Tool.make("hang", { description: "", run: () => Effect.never }))
+    const { ids, resume } = yield* begin(Toolkit.make(hang, wipe, Tool.external("far", { description: "" })), [
+      act("hang"),
+      act("wipe", 1),
+      act("far")
+    ])
+    yield* Effect.timeoutOption(resume({ [ids[0]]: approve }), 100)
+    const done = yield* resume({ [ids[1]]: approve, [ids[2]]: { _tag: "Result", value: "paid" } })
+    expect([results(done), effects]).toEqual([["Interrupted: t", "1", "paid"], ["wipe 1"]])
+  })
+
   test("takes an external result only if it is valid, after the approval that the tool also needs", function* () {
     const pick = Tool.external("pick", { description: "", output: Schema.Struct({ at: Schema.Date }), failure: Frozen })
     const { ids, refusal, resume } = yield* begin(Toolkit.make(Tool.requireApproval(pick)), [act("pick"), act("pick")])

@@ -93,6 +93,7 @@ test("Batch.all keeps the shape", () => {
 })
 
 test("narrowing on toolName narrows the rest", () => {
+  expectTypeOf<Successes["toolName"]>().toEqualTypeOf<"refund" | "search">()
   for (const [error, success] of [] as Array<[All, Successes]>) {
     if (error._tag === "ToolExecutionError" && error.toolName === "search")
       expectTypeOf(error.reason).toEqualTypeOf<Gone | ToolDefect>()

@@ -14,7 +14,13 @@ import { fields, records, type ReplyError, string } from "../../wire/internal/bo
 import * as OpenAiChat from "../../wire/OpenAiChat.ts"
 import { InvalidReply } from "../../wire/Reply.ts"
 import type { Model } from "../Model.ts"
-import { ModelConfigError, type ModelError, ModelNetworkError, ModelTimeout } from "../model-failures.ts"
+import {
+  ModelConfigError,
+  type ModelError,
+  ModelNetworkError,
+  ModelServerError,
+  ModelTimeout
+} from "../model-failures.ts"
 import type { Options } from "../OpenAiCompatible.ts"
 import { chatBody } from "./chat-request.ts"
 import { classify, retryDelay } from "./classify.ts"
@@ -26,6 +32,15 @@ const maxReplyChars = 256 * 2 ** 20
 const reveal = (value: string | Redacted.Redacted): string =>
   (typeof value === "string" ? value : Redacted.value(value)).trim()
 
+/** Finish reasons that report a failure. Inside a JSON string the quotes would be escaped, so no content can match. */
+const finishFault = (json: string): string | undefined =>
+  /"finish_reason"\s*:\s*"(error|abort|insufficient_system_resource|[^"]*malformed_function_call)"/i.exec(json)?.[1]
+
+const faulty = ({ text, usage }: Model.Response, reason: string): Effect.Effect<Model.Response, ModelError> =>
+  /malformed/i.test(reason)
+    ? Effect.succeed({ calls: [], text, usage, finishReason: "stop", rejected: "It was malformed." })
+    : new ModelServerError({ message: `The provider ended the reply with "${reason}".`, providerCode: reason })
+
 class Client {
   private readonly secrets: ReadonlyArray<string>
 
@@ -34,14 +49,29 @@ class Client {
       options.apiKey,
       ...Object.values(options.headers ?? {}).filter((value) => Redacted.isRedacted(value))
     ]
+    // The words of a value too, since "Bearer abc" can come back as "abc".
     this.secrets = hidden
-      .flatMap((value) => (value === undefined ? [] : reveal(value).split(/\s+/)))
-      .filter((secret) => secret.length >= 8)
+      .flatMap((value) =>
+        value === undefined
+          ? []
+          : [
+              reveal(value),
+              ...reveal(value)
+                .split(/\s+/)
+                .filter((word) => word.length >= 8)
+            ]
+      )
+      .filter((secret) => secret !== "")
   }
 
   /** Servers quote a wrong key back, and `fetch` quotes a bad header. */
   private scrub(text: string): string {
-    return this.secrets.reduce((clean, secret) => clean.replaceAll(secret, "<redacted>"), text)
+    // A placeholder key such as "x" is taken out only where it stands alone, or no message would be left.
+    const alone = (secret: string): RegExp => new RegExp(`(?<![\\w"])${secret.replace(/\W/g, "\\$&")}(?!\\w)`, "g")
+    return this.secrets.reduce(
+      (clean, secret) => clean.replaceAll(secret.length < 6 ? alone(secret) : secret, "<redacted>"),
+      text
+    )
   }
 
   private describe(thrown: unknown): string {
@@ -164,9 +194,16 @@ class Client {
         })
       }
       const text = yield* Stream.mkString(this.texts(response))
-      // An error is scrubbed before any excerpt of it is cut, which could leave half a key.
-      const reply = yield* Effect.either(OpenAiChat.parse(ok ? text : this.scrub(text)))
-      if (Either.isLeft(reply)) return yield* refused(reply.left)
+      const reply = yield* Effect.either(ok ? OpenAiChat.parse(text) : Effect.fail(undefined))
+      if (Either.isLeft(reply)) {
+        // Read again once it is scrubbed, since an excerpt cut from the raw text could hold half a key.
+        const failure = yield* Effect.either(OpenAiChat.parse(this.scrub(text)))
+        return yield* refused(
+          Either.isLeft(failure) ? failure.left : new InvalidReply({ message: "The body holds a reply all the same." })
+        )
+      }
+      const fault = finishFault(text)
+      if (fault !== undefined) return yield* faulty(reply.right, fault)
       if (reply.right.text !== "") onDelta?.({ _tag: "Text", delta: reply.right.text })
       return reply.right
     })
@@ -179,16 +216,18 @@ class Client {
     const found: Array<string> = []
     const parser = createParser({ onEvent: ({ data }) => void (data.trim() !== "" && found.push(data.trim())) })
     let [closed, any] = [false, false]
+    let fault: string | undefined
     const show = (data: string): unknown => {
       any = true
       closed = data === "[DONE]"
+      fault ??= finishFault(data)
       const delta = fields(
         records(fields(onDelta && Either.getOrUndefined(Either.try(() => JSON.parse(data))))["choices"])[0]?.["delta"]
       )
       const [reasoning, text] = [string(delta["reasoning_content"] ?? delta["reasoning"]), string(delta["content"])]
       if (reasoning !== "") onDelta?.({ _tag: "Reasoning", delta: reasoning })
       if (text !== "") onDelta?.({ _tag: "Text", delta: text })
-      return data
+      return data.startsWith("{") ? data : this.scrub(data)
     }
     const events = Stream.mapConcat(this.texts(response), (text) => (parser.feed(text), found.splice(0))).pipe(
       Stream.takeUntil((data) => data === "[DONE]"),
@@ -200,7 +239,8 @@ class Client {
       Effect.filterOrFail(
         ({ finishReason }) => closed || finishReason !== "incomplete",
         () => dropped
-      )
+      ),
+      Effect.flatMap((reply) => (fault === undefined ? Effect.succeed(reply) : faulty(reply, fault)))
     )
   }
 }

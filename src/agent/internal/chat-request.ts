@@ -30,7 +30,13 @@ export const chatMessages = (messages: ReadonlyArray<Message>, ids?: Options["id
     } as const
     for (const each of OpenAiChat.messages(reply, results, { history, ids })) history.push(each)
   })
-  return history
+  if (ids !== "mistral") return history
+  // Mistral refuses a user's message straight after a tool's.
+  return history.flatMap((message, i) =>
+    Object(message).role === "user" && Object(history[i - 1]).role === "tool"
+      ? [{ role: "assistant", content: "I have the results." }, message]
+      : [message]
+  )
 }
 
 export const chatBody = (

@@ -26,7 +26,7 @@ import {
 import { JournalError } from "../Journal.ts"
 import type { Message } from "../Message.ts"
 import { Model } from "../Model.ts"
-import { ContentFiltered } from "../model-failures.ts"
+import { BadRequest, ContentFiltered } from "../model-failures.ts"
 import { addUsage, fromOutcome, fromReply, mend, noUsage, unanswered } from "./history.ts"
 import { finalAnswer, Offer } from "./offer.ts"
 import type { JournalRecord } from "./record.ts"
@@ -58,6 +58,8 @@ export class Loop {
   private emit: ((event: Event) => void) | undefined
   /** The model answered in text though it has a schema to fill. */
   private owesAnswer = false
+  /** The provider has accepted a reply, so the first step's tool choice has been met. */
+  private begun = false
 
   constructor(
     private readonly options: LoopOptions,
@@ -95,7 +97,7 @@ export class Loop {
 
   private choiceFor(step: number): Model.ToolChoice {
     const { output, toolChoice = "auto" } = this.options
-    if (step === 1 && toolChoice !== "auto" && toolChoice !== "none") return toolChoice
+    if (!this.begun && toolChoice !== "auto" && toolChoice !== "none") return toolChoice
     if (output !== undefined && (this.owesAnswer || step === this.maxSteps || toolChoice === "none"))
       return { name: finalAnswer }
     return toolChoice === "none" ? "none" : "auto"
@@ -107,7 +109,10 @@ export class Loop {
       const hook = beforeStep?.({ ...this.transcript, step }) ?? Effect.void
       const changes = (yield* Effect.mapError(hook, (error) => new HookFailed({ ...this.transcript, error }))) ?? {}
       const toolChoice = changes.toolChoice ?? this.choiceFor(step)
-      const tools = this.offer.names(this.messages, changes.tools)
+      const tools = this.offer.names(
+        this.messages,
+        (changes.toolChoice ?? this.options.toolChoice) === "none" ? [] : changes.tools
+      )
       if (typeof toolChoice === "object" && !tools.includes(toolChoice.name)) {
         throw new TypeError(`The tool choice names ${quote(toolChoice.name)}, which step ${step} does not offer.`)
       }
@@ -160,8 +165,13 @@ export class Loop {
         finishReason: reply.finishReason,
         ...this.transcript
       })
-      if (reply.rejected !== undefined)
-        return say(`Error: your tool call was rejected, so nothing ran. ${reply.rejected}`)
+      if (reply.rejected !== undefined) {
+        say(`Error: your tool call was rejected, so nothing ran. ${reply.rejected}`)
+        if (!this.repeats.countRejection(reply.text + reply.rejected)) return undefined
+        const error = new BadRequest({ message: `The provider rejected the same call three times: ${reply.rejected}` })
+        return yield* new ModelFailed({ ...this.transcript, error })
+      }
+      this.begun = true
 
       const toolkit = this.offer.toolkit(toolChoice === "none" ? [] : turn.tools)
       const wanted = typeof toolChoice === "object" ? toolChoice.name : undefined

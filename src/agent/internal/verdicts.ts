@@ -19,6 +19,14 @@ export class Repeats {
   /** For each call, how it last failed and in how many steps. */
   private readonly failing = new Map<string, { readonly text: string; readonly steps: number }>()
 
+  private readonly rejections = new Map<string, number>()
+
+  /** Whether the provider has now rejected this call too often. */
+  countRejection(text: string): boolean {
+    this.rejections.set(text, (this.rejections.get(text) ?? 0) + 1)
+    return this.rejections.get(text) === maxRepeats
+  }
+
   /** Gives the failure that has now happened too often. Twins within one step count once: the model has not seen them yet. */
   count(calls: ReadonlyArray<ToolCall>, outcomes: ReadonlyArray<Outcome>): ToolFailure | undefined {
     if (this.failing.size === 0 && outcomes.every(({ _tag }) => _tag !== "Failure")) return undefined
