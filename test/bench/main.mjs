@@ -1,7 +1,8 @@
 // npm run bench [-- <section> ...]. Every result is checked, and only ratios from one run mean anything.
 import { availableParallelism, cpus } from "node:os"
 
-const sections = ["code-mode", "sandbox-interrupt", "sandbox-memory", "parser"]
+// Memory comes first, before the peer has left its own workers in the process.
+const sections = ["sandbox-memory", "code-mode", "sandbox-interrupt", "parser"]
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : sections
 if (!chosen.every((name) => sections.includes(name))) throw new Error(`The sections are: ${sections.join(", ")}`)
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`)

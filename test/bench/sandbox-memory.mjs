@@ -12,7 +12,7 @@ let resident = 0
 for (let run = 1; run <= 20_000; run++) {
   assert.equal((await runtime.runPromise(CodeMode.run(toolkit, `return ${run} + await tools.one()`))).value, run + 1)
   resident = (run % 1000 === 1 ? 0 : resident) + process.memoryUsage.rss() / 1000
-  if (run !== 2000 && run !== 20_000) continue
+  if (![2000, 5000, 10_000, 20_000].includes(run)) continue
   globalThis.gc()
   row(String(run), resident / 2 ** 20, process.memoryUsage().heapUsed / 2 ** 20)
 }

@@ -9,7 +9,8 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
   "use strict"
   const { apply, defineProperty } = Reflect
   const { parse, stringify } = JSON
-  const { entries, getPrototypeOf, keys, prototype: plain } = Object
+  const PlainObject = Object
+  const { entries, keys, values } = Object
   const { isArray } = Array
   const NativePromise = Promise
   const unbind = (method) => (self, ...args) => apply(method, self, args)
@@ -23,22 +24,31 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
   let holdsError
   const refuseLossy = (value, key) => {
     let lost
-    if (typeof value === "number") lost = isFinite(value) ? undefined : value
-    else if (typeof value !== "object") lost = "a " + typeof value
-    else if (value instanceof Error) holdsError = true
+    if (typeof value !== "object") lost = typeof value !== "number" ? "a " + typeof value : isFinite(value) ? undefined : value
+    else if (value.constructor !== PlainObject && value instanceof Error) holdsError = true
     else if (typeof value.toJSON === "function") lost = value instanceof Date && isNaN(value) ? "an invalid Date" : undefined
-    else if (!isArray(value) && getPrototypeOf(value) !== plain && kindOf(value) !== "Object") lost = "a " + kindOf(value)
-    else for (const name of keys(value)) {
-      const member = value[name], type = typeof member
-      // Most members are these, and a call for each would double the time.
-      if (type !== "string" && type !== "boolean" && member != null && (type !== "number" || member - member !== 0)) refuseLossy(member, name)
+    else if (isArray(value)) {
+      for (let i = 0; i < value.length; i++) {
+        const member = value[i]
+        if (member != null && typeof member !== "string" && typeof member !== "boolean") refuseLossy(member, i)
+      }
+    } else if (value.constructor !== PlainObject && kindOf(value) !== "Object") lost = "a " + kindOf(value)
+    else {
+      // This runs over every row of a result in an interpreter, so it avoids iterators and calls.
+      for (let members = values(value), names, i = 0; i < members.length; i++) {
+        const member = members[i]
+        if (typeof member === "string" || (typeof member === "number" && member - member === 0)) continue
+        if (member != null && typeof member !== "boolean") refuseLossy(member, (names ??= keys(value))[i])
+      }
     }
     if (lost === undefined) return
     throw new TypeError(lost + (key === "" ? "" : ' at "' + key + '"') + " is not JSON" + (lost === "a Promise" ? ". Await it first" : ""))
   }
-  const toJson = (value) => {
+  const toJson = (value, isResult) => {
     // First, since it is what refuses a cycle.
     const json = stringify(value)
+    // The walk doubles the time for a large result, so that one is walked only if its text shows a trace of a loss.
+    if (isResult && json?.length > 65536 && !["{}", "null", '{"0":', '"_tag":'].some((trace) => json.includes(trace))) return json
     holdsError = false
     if (value != null && typeof value !== "string" && typeof value !== "boolean") refuseLossy(value, "")
     return holdsError ? stringify(value, (_, part) => (part instanceof Error ? { name: part.name, message: part.message, ...part } : part)) : json
@@ -56,7 +66,7 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
     }
   }
   let logging = true
-  const writer = (label) => (...values) => void (logging &&= hostLog(label + values.map(show).join(" ")))
+  const writer = (label) => (...parts) => void (logging &&= hostLog(label + parts.map(show).join(" ")))
   const console = { warn: writer("[warn] "), error: writer("[error] ") }
   for (const name of ["log", "info", "debug", "table", "dir", "trace"]) console[name] = writer("")
 
@@ -81,8 +91,8 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
 
   for (const name of ["race", "any"]) {
     const original = Promise[name]
-    Promise[name] = function (values) {
-      const entrants = [...values]
+    Promise[name] = function (given) {
+      const entrants = [...given]
       const promises = entrants.filter((each) => each instanceof NativePromise)
       // The call behind an async function's promise cannot be traced, but it is among the last ones made.
       const traced = promises.every((each) => marked(calls, each) !== undefined)
@@ -100,7 +110,7 @@ export const prelude: string = String.raw`(hostCall, hostLog, hostEnd, hostRaced
   }
   const finish = (value) => {
     let json
-    try { json = toJson(value) } catch (error) { return report("ResultNotJson")(error) }
+    try { json = toJson(value, true) } catch (error) { return report("ResultNotJson")(error) }
     hostEnd("returned", json)
   }
 
