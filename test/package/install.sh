@@ -18,5 +18,5 @@ for source in "$tarball" "git+file://$root"; do
   npx toolcall run --tools tools.ts reply.json > messages.json 2> log.txt || { cat log.txt; exit 1; }
   cp "$root/test/package/use.mjs" .
   node use.mjs
-  echo "Works when installed from ${source%%:*}"
+  echo "Works when installed from $source"
 done

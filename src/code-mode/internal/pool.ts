@@ -4,6 +4,9 @@ import { Runner } from "./runner.ts"
 
 export const maxNesting = 4
 
+/** A thread's memory outside its heap creeps up with each WebAssembly instance that it makes, so it is replaced in time. */
+const maxRuns = 500
+
 export class Pool {
   private readonly all = new Set<Runner>()
   private idle: Array<Runner> = []
@@ -35,8 +38,12 @@ export class Pool {
     await Promise.all([...this.all].map((runner) => runner.terminate()))
   }
 
-  private spawn(): Runner {
+  private get living(): number {
     for (const runner of this.all) if (runner.dead !== undefined) this.all.delete(runner)
+    return this.all.size
+  }
+
+  private spawn(): Runner {
     const runner = new Runner()
     this.all.add(runner)
     if (this.closed) void runner.terminate()
@@ -45,16 +52,23 @@ export class Pool {
 
   private take(): Runner {
     this.idle = this.idle.filter((runner) => runner.dead === undefined)
-    const runner = this.idle.shift() ?? this.spawn()
+    // The one that has rested longest has its next VM made, but a spare may still be starting.
+    const [runner = this.spawn()] = this.idle.splice(
+      Math.max(
+        0,
+        this.idle.findIndex(({ isReady }) => isReady)
+      ),
+      1
+    )
     runner.busy = true
     return runner
   }
 
   private give(runner: Runner): void {
     runner.busy = false
-    if (runner.dead === undefined && this.idle.length <= this.size) this.idle.push(runner)
+    if (runner.dead === undefined && runner.runs < maxRuns && this.idle.length <= this.size) this.idle.push(runner)
     else void runner.terminate()
     // A worker takes far longer to start than a script to run, so there is a spare for when one is ended.
-    if (this.idle.length < 2 && this.all.size <= this.size + 1 && !this.closed) this.idle.push(this.spawn())
+    if (this.living <= this.size && this.idle.length < 2 && !this.closed) this.idle.push(this.spawn())
   }
 }

@@ -11,6 +11,8 @@ const killAfterMillis = 50
 export class Runner {
   /** Settles when the worker can take a script, or has died. */
   readonly ready: Promise<void>
+  isReady = false
+  runs = 0
   dead: { readonly cause: unknown } | undefined
   private readonly cancelled = new Int32Array(new SharedArrayBuffer(4))
   private readonly worker = new Worker(createRequire(import.meta.url).resolve("#sandbox-worker"), {
@@ -29,7 +31,9 @@ export class Runner {
         resolve()
         this.deliver({ type: "died", cause })
       }
-      this.worker.on("message", (message: FromWorker) => (message.type === "ready" ? resolve() : this.deliver(message)))
+      this.worker.on("message", (message: FromWorker) =>
+        message.type === "ready" ? ((this.isReady = true), resolve()) : this.deliver(message)
+      )
       this.worker.on("error", die).on("exit", (code) => die(new Error(`The worker exited with code ${code}.`)))
     })
     this.worker.unref()
@@ -44,6 +48,7 @@ export class Runner {
   /** `listener` gets the run's reports, the last of which is `end` or `died`. */
   start(message: Start, listener: (report: Report) => void): void {
     if (this.dead !== undefined) return listener({ type: "died", cause: this.dead.cause })
+    this.runs++
     Atomics.store(this.cancelled, 0, 0)
     this.listener = listener
     this.send(message)
