@@ -69,10 +69,10 @@ class Reader implements Reading {
   ) {}
 
   read(): void {
-    this.skip()
+    this.passBlanks()
     const fenced = this.mend(fence, "code-fence")
     this.value = this.readValue()
-    for (this.skip(); this.at < this.text.length; this.skip()) {
+    for (this.passBlanks(); this.at < this.text.length; this.passBlanks()) {
       if ((fenced && this.match(fence) !== null) || this.mend(endOfTurn, "end-of-turn-token")) continue
       if (this.text[this.at] !== "{") this.unexpected("the end of the arguments")
       if (!sameJson(this.value, this.readValue())) {
@@ -122,7 +122,7 @@ class Reader implements Reading {
     return true
   }
 
-  private skip(): void {
+  private passBlanks(): void {
     for (;;) {
       const c = this.text[this.at]
       if (c === " " || c === "\n" || c === "\r" || c === "\t" || (c === "\uFEFF" && this.at === 0)) this.at++
@@ -141,7 +141,7 @@ class Reader implements Reading {
   }
 
   private readValue(): unknown {
-    this.skip()
+    this.passBlanks()
     const c = this.text[this.at]
     if (c === '"' || c === "'") return this.readString(c)
     if (c === "{") return this.readObject()
@@ -228,11 +228,11 @@ class Reader implements Reading {
       }
       this.at++
     }
-    this.skip()
+    this.passBlanks()
     if (!first && this.text[this.at] !== close) {
       if (this.text[this.at] !== ",") this.unexpected(`"," or "${close}"`)
       this.at++
-      this.skip()
+      this.passBlanks()
       if (this.text[this.at] === close) this.note("trailing-comma")
     }
     if (this.text[this.at] !== close) return true
@@ -260,7 +260,7 @@ class Reader implements Reading {
       // Schema libraries copy keys by assignment, so this one would set the prototype of the handler's input.
       if (key === "__proto__") this.refuse("SchemaMismatch", "this key is not allowed")
       if (!quoted) this.note("bare-key")
-      this.skip()
+      this.passBlanks()
       if (this.text[this.at] !== ":") this.unexpected('":"')
       this.at++
       const value = this.readValue()

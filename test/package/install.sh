@@ -16,7 +16,8 @@ for source in "$tarball" "git+file://$root"; do
   npm install --silent effect@3 "$source"
   cp -r "$root/docs/examples/files/." .
   npx toolcall run --tools tools.ts reply.json > messages.json 2> log.txt || { cat log.txt; exit 1; }
-  cp "$root/test/package/use.mjs" .
+  cp "$root"/test/package/{use.mjs,exported.ts} .
+  "$root/node_modules/.bin/tsc" --strict --skipLibCheck --module nodenext --declaration --outDir out exported.ts
   node use.mjs
   echo "Works when installed from $source"
 done

@@ -23,6 +23,6 @@ assert.equal((await Effect.runPromise(Effect.provide(script, Sandbox.layer()))).
 
 // Every entry point loads. That of @effect/schema is left out, as that optional peer is not installed.
 const { exports } = JSON.parse(readFileSync("node_modules/effect-toolcall/package.json", "utf8"))
-for (const entry of Object.keys(exports).filter((name) => !/legacy-schema|package\.json/.test(name))) {
+for (const entry of Object.keys(exports).filter((name) => !/legacy-schema|types|package\.json/.test(name))) {
   assert.notDeepEqual(Object.keys(await import(`effect-toolcall${entry.slice(1)}`)), [])
 }
