@@ -1,5 +1,5 @@
 import { expect, it, layer } from "@effect/vitest"
-import { Effect, Layer, Schema } from "effect"
+import { Deferred, Effect, Fiber, Layer, Schema } from "effect"
 import { Approver, Batch, Permission, Tool, Toolkit } from "effect-toolcall"
 import { Agent, Journal, type Model } from "effect-toolcall/agent"
 import { CodeMode, Sandbox } from "effect-toolcall/code-mode"
@@ -111,13 +111,17 @@ layer(Sandbox.layer(), { excludeTestServices: true })("a paused run", (it) => {
 
   test("keeps its other requests open when a resume is interrupted", function* () {
     const { effects, wipe } = bank()
-    const hang = Tool.requireApproval(Tool.make("hang", { description: "", run: () => Effect.never }))
+    const running = yield* Deferred.make<void>()
+    const run = () => Effect.zipRight(Deferred.succeed(running, undefined), Effect.never)
+    const hang = Tool.requireApproval(Tool.make("hang", { description: "", run }))
     const { ids, resume } = yield* begin(Toolkit.make(hang, wipe, Tool.external("far", { description: "" })), [
       act("hang"),
       act("wipe", 1),
       act("far")
     ])
-    yield* Effect.timeoutOption(resume({ [ids[0]]: approve }), 100)
+    const resuming = yield* Effect.fork(resume({ [ids[0]]: approve }))
+    yield* running
+    yield* Fiber.interrupt(resuming)
     const done = yield* resume({ [ids[1]]: approve, [ids[2]]: { _tag: "Result", value: "paid" } })
     expect([results(done), effects]).toEqual([["Interrupted: t", "1", "paid"], ["wipe 1"]])
   })
@@ -140,7 +144,7 @@ layer(Sandbox.layer(), { excludeTestServices: true })("a paused run", (it) => {
   })
 
   test("replays a script with the same clock, random numbers and order, and lets it catch a denial", function* () {
-    const { effects, toolkit } = bank()
+    const { effects, toolkit } = bank(500)
     const code = `
       const order = []
       await Promise.all(["slow", "stamp"].map((name) => tools[name]({ n: 0 }).then(() => order.push(name))))

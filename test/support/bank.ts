@@ -5,7 +5,8 @@ import { SECRET } from "./core.ts"
 export class Frozen extends Schema.TaggedError<Frozen>()("Frozen", {}) {}
 
 /** Tools whose effects are written to `effects`. */
-export const bank = (effects: Array<string> = []) => {
+export const bank = (slowMillis = 5) => {
+  const effects: Array<string> = []
   const input = Schema.Struct({ n: Schema.Int })
   const acting = <const Name extends string>(name: Name, takes = 0) =>
     Tool.make(name, {
@@ -19,7 +20,7 @@ export const bank = (effects: Array<string> = []) => {
     })
   const tools = {
     stamp: acting("stamp"),
-    slow: acting("slow", 5),
+    slow: acting("slow", slowMillis),
     pay: acting("pay"),
     wipe: Tool.requireApproval(acting("wipe")),
     look: Tool.make("look", { description: "", readOnly: true, run: () => Effect.succeed("seen") }),
