@@ -51,7 +51,7 @@ export const startBatch = (
   Effect.acquireRelease(
     Effect.gen(function* () {
       const log = new EventLog()
-      const session = new Session(settingsOf(options), log.write)
+      const session = new Session(settingsOf(options), { listener: log.write })
       const work = Effect.ensuring(
         runSession(session, toolkit, calls),
         Effect.sync(() => log.close())

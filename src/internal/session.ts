@@ -12,7 +12,19 @@ import type { Pending, RunRecord } from "./record.ts"
 import { CallQueue } from "./schedule.ts"
 import type { Settings } from "./settings.ts"
 
+export interface SessionOptions {
+  readonly listener?: ((event: Event) => void) | undefined
+  /** With a `record`, the session is the part `key` of a run that can pause. */
+  readonly record?: RunRecord | undefined
+  readonly key?: string | undefined
+  /** A queue that other sessions share. */
+  readonly queue?: CallQueue | undefined
+}
+
 export class Session {
+  readonly listener: SessionOptions["listener"]
+  readonly record: RunRecord | undefined
+  readonly key: string
   readonly queue: CallQueue
   /** In call order. */
   readonly calls: Array<CallState> = []
@@ -25,14 +37,14 @@ export class Session {
   private active = 0
   private stopped = false
 
-  /** With a `record`, the session is the part `key` of a run that can pause. */
   constructor(
     readonly settings: Settings,
-    readonly listener?: (event: Event) => void,
-    readonly record?: RunRecord,
-    readonly key = ""
+    { key = "", listener, queue, record }: SessionOptions = {}
   ) {
-    this.queue = new CallQueue(settings.concurrency)
+    this.key = key
+    this.listener = listener
+    this.record = record
+    this.queue = queue ?? new CallQueue(settings.concurrency)
     this.nonce = record === undefined ? randomId(12) : `${record.nonce}-${key}`
   }
 

@@ -1,10 +1,9 @@
-/** Chat Completions over HTTP. A retry repeats only the request, so it can never repeat a tool. */
+/** Chat Completions over HTTP. */
 import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
-import * as Random from "effect/Random"
 import * as Redacted from "effect/Redacted"
 import * as Stream from "effect/Stream"
 import { createParser } from "eventsource-parser"
@@ -23,8 +22,9 @@ import {
 } from "../model-failures.ts"
 import type { Options } from "../OpenAiCompatible.ts"
 import { chatBody } from "./chat-request.ts"
-import { classify, retryDelay } from "./classify.ts"
+import { classify } from "./classify.ts"
 import { noUsage } from "./history.ts"
+import { type Advice, withRetries } from "./retry.ts"
 
 /** A stream spends some hundred characters on each token. */
 const maxReplyChars = 256 * 2 ** 20
@@ -85,15 +85,9 @@ class Client {
         try: () => this.prepare(request),
         catch: (thrown) => new ModelConfigError({ message: `The request could not be made: ${this.describe(thrown)}` })
       })
-      for (let retries = 0; ; retries++) {
-        const advice = { shouldRetry: null as string | null }
-        const result = yield* Effect.either(Effect.scoped(this.attempt(target, request, advice)))
-        if (Either.isRight(result)) return result.right
-        const delay = retryDelay(result.left, advice.shouldRetry, retries, yield* Random.next)
-        if (delay === undefined || retries >= (this.options.maxRetries ?? 2)) return yield* result.left
-        request.onDelta?.({ _tag: "Restarted" })
-        yield* Effect.sleep(delay)
-      }
+      return yield* withRetries(request, this.options.maxRetries, (advice) =>
+        Effect.scoped(this.attempt(target, request, advice))
+      )
     })
   }
 
@@ -150,11 +144,7 @@ class Client {
     )
   }
 
-  private attempt(
-    [url, init]: readonly [URL, RequestInit],
-    { onDelta }: Model.Request,
-    advice: { shouldRetry: string | null }
-  ) {
+  private attempt([url, init]: readonly [URL, RequestInit], { onDelta }: Model.Request, advice: Advice) {
     return Effect.gen(this, function* () {
       const { signal } = yield* Effect.acquireRelease(
         Effect.sync(() => new AbortController()),

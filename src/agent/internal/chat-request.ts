@@ -5,7 +5,7 @@ import * as OpenAiChat from "../../wire/OpenAiChat.ts"
 import type { Message } from "../Message.ts"
 import type { Model } from "../Model.ts"
 import type { Options } from "../OpenAiCompatible.ts"
-import { noUsage } from "./history.ts"
+import { noUsage, resultsAfter } from "./history.ts"
 
 export const chatMessages = (messages: ReadonlyArray<Message>, ids?: Options["ids"]): Array<unknown> => {
   const history: Array<unknown> = []
@@ -14,13 +14,6 @@ export const chatMessages = (messages: ReadonlyArray<Message>, ids?: Options["id
       history.push({ role: message.role, content: wellFormed(message.content) })
     if (message.role !== "assistant") return
     const { calls = [], content: text, native } = message
-    const results = messages
-      .slice(i + 1, i + 1 + calls.length)
-      .flatMap((result) =>
-        result.role === "tool"
-          ? [{ _tag: result.outcome, callId: result.callId, text: result.content, media: result.media ?? [] }]
-          : []
-      )
     const reply = {
       calls,
       text,
@@ -28,7 +21,7 @@ export const chatMessages = (messages: ReadonlyArray<Message>, ids?: Options["id
       usage: noUsage,
       ...(native === undefined ? {} : { native })
     } as const
-    for (const each of OpenAiChat.messages(reply, results, { history, ids })) history.push(each)
+    for (const each of OpenAiChat.messages(reply, resultsAfter(messages, i), { history, ids })) history.push(each)
   })
   if (ids !== "mistral") return history
   // Mistral refuses a user's message straight after a tool's.

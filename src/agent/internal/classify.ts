@@ -1,4 +1,4 @@
-/** Tells what kind of failure a provider's error is, and whether and when to try again. */
+/** Tells what kind of failure a provider's error is. */
 import { fields, idOf, string } from "../../wire/internal/body.ts"
 import {
   AuthenticationFailed,
@@ -59,27 +59,4 @@ export const classify = (
   return effective >= 500 || effective === 409 || (effective === 200 && !has(/invalid/))
     ? new ModelServerError(known)
     : new BadRequest(known)
-}
-
-const transient: ReadonlyArray<ModelError["_tag"]> = [
-  "ModelNetworkError",
-  "ModelTimeout",
-  "RateLimited",
-  "ModelServerError"
-]
-const maxWaitMillis = 60_000
-
-/** How long to wait before another try, or `undefined` for none. `random` is from 0 to 1. */
-export const retryDelay = (
-  error: ModelError,
-  shouldRetry: string | null,
-  retries: number,
-  random: number
-): number | undefined => {
-  const retry =
-    shouldRetry === null || error._tag === "QuotaExhausted" ? transient.includes(error._tag) : shouldRetry === "true"
-  const asked = "retryAfterMillis" in error ? error.retryAfterMillis : undefined
-  // A longer wait is the caller's to decide on. Trying sooner would only be refused again.
-  if (!retry || (asked ?? 0) > maxWaitMillis) return undefined
-  return asked ?? Math.min(500 * 2 ** retries, 8000) * (1 - random / 4)
 }

@@ -2,7 +2,7 @@
 import type { Outcome } from "../../Outcome.ts"
 import type { ToolCall } from "../../ToolCall.ts"
 import { missing } from "../../wire/internal/exchanges.ts"
-import type { Reply, Usage } from "../../wire/Reply.ts"
+import type { Reply, Result, Usage } from "../../wire/Reply.ts"
 import type { AssistantMessage, Message, ToolMessage } from "../Message.ts"
 
 export const noUsage: Usage = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, reasoningTokens: 0 }
@@ -65,4 +65,14 @@ export const mend = (messages: ReadonlyArray<Message>): Array<Message> => {
     }
   })
   return out
+}
+
+/** The results of the calls that message `at` of a mended conversation makes. */
+export const resultsAfter = (messages: ReadonlyArray<Message>, at: number): Array<Result> => {
+  const results: Array<Result> = []
+  for (;;) {
+    const next = messages[at + 1 + results.length]
+    if (next?.role !== "tool") return results
+    results.push({ _tag: next.outcome, callId: next.callId, text: next.content, media: next.media ?? [] })
+  }
 }

@@ -187,12 +187,11 @@ export class Loop {
       }
 
       const { emit } = this
-      const session = new Session(
-        this.settings,
-        emit && ((event) => emit({ _tag: "Tool", step, event })),
+      const session = new Session(this.settings, {
+        listener: emit && ((event) => emit({ _tag: "Tool", step, event })),
         record,
-        String(step)
-      )
+        key: String(step)
+      })
       if (record !== undefined) record.onFault = () => session.stop()
       const keep = Effect.sync(() => {
         for (const outcome of session.outcomes) {

@@ -48,7 +48,11 @@ class Run {
     onEvent: Options["onEvent"],
     private readonly outer: CallState | undefined
   ) {
-    this.session = new Session(settings.calls, onEvent && guarded(runtime, onEvent), outer?.session.record, outer?.key)
+    this.session = new Session(settings.calls, {
+      listener: onEvent && guarded(runtime, onEvent),
+      record: outer?.session.record,
+      key: outer?.key
+    })
     this.mayWait = everyTool(toolkit)
       .map(definitionOf)
       .some(({ external, gates }) => external || gates.length > 0)

@@ -1,0 +1,56 @@
+/** The way into the pipeline for a host that hands over calls one at a time, as MCP and other frameworks do. */
+import * as Effect from "effect/Effect"
+import type { Event, Options } from "../../Batch.ts"
+import { enter } from "../../internal/dispatch.ts"
+import { CallQueue } from "../../internal/schedule.ts"
+import { Session } from "../../internal/session.ts"
+import { type Settings, settingsOf } from "../../internal/settings.ts"
+import { shield } from "../../internal/supervise.ts"
+import { guarded } from "../../internal/telemetry.ts"
+import type { Outcome } from "../../Outcome.ts"
+import type { ToolCall } from "../../ToolCall.ts"
+import type { Toolkit } from "../../Toolkit.ts"
+
+export interface Answered {
+  readonly outcome: Outcome
+  /** The whole JSON of the result or of the declared failure. */
+  readonly json: string | undefined
+}
+
+export interface CallHooks {
+  /** Stops the call, which still gives its outcome. */
+  readonly signal?: AbortSignal | undefined
+  readonly onEvent?: ((event: Event) => void) | undefined
+}
+
+/** Its calls share one queue, so `concurrency`, `Tool.exclusive` and `Tool.lockBy` hold in order of arrival. */
+export class Gateway {
+  private readonly settings: Settings
+  private readonly queue: CallQueue
+
+  constructor(options?: Omit<Options, "failFast">) {
+    this.settings = settingsOf({ ...options, failFast: false })
+    this.queue = new CallQueue(this.settings.concurrency)
+  }
+
+  /** The tools get the services of the calling fiber. Interrupting it stops the call and waits for its finalizers. */
+  call(toolkit: Toolkit, request: ToolCall, { onEvent, signal }: CallHooks = {}): Effect.Effect<Answered> {
+    return Effect.uninterruptibleMask((restore) =>
+      Effect.flatMap(Effect.runtime<never>(), (runtime) => {
+        // A session each, since one that lived as long as a server would keep every call.
+        const session = new Session(this.settings, {
+          listener: onEvent && guarded(runtime, onEvent),
+          queue: this.queue
+        })
+        const { call, run } = enter(session, toolkit, request)
+        const stop = (): void => session.stop()
+        if (signal?.aborted === true) stop()
+        signal?.addEventListener("abort", stop)
+        return Effect.ensuring(
+          Effect.map(shield(run, stop, restore), (outcome) => ({ outcome, json: call.json })),
+          Effect.sync(() => signal?.removeEventListener("abort", stop))
+        )
+      })
+    )
+  }
+}
