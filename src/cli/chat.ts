@@ -6,24 +6,13 @@ import { Agent, type Message, OpenAiCompatible } from "../agent/index.ts"
 import { Approver } from "../Approver.ts"
 import { isFault } from "../internal/supervise.ts"
 import { oneLine, printable } from "../internal/text.ts"
-import * as Permission from "../Permission.ts"
 import { askOn } from "../terminal/ask.ts"
 import { Lines } from "../terminal/lines.ts"
-import type { Gate, Tool } from "../Tool.ts"
-import type { Toolkit } from "../Toolkit.ts"
-import { choiceFlag, type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
-import { buildServices, loadTools, type Tools } from "./load-tools.ts"
+import { type Command, CommandError, countFlag, exitCodes, parseFlags, secretFlag } from "./command.ts"
+import { buildServices, loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
+import { permissionsFlag, presetNames } from "./permissions.ts"
 import { runCommand } from "./runtime.ts"
 import { paint, printResult, reserveStdout } from "./terminal.ts"
-
-type Policy = (toolkit: Tools["toolkit"]) => Toolkit<Tool<string, unknown, unknown, unknown, never, Gate>>
-
-const presets = {
-  ask: Permission.askUnlessReadOnly(),
-  "read-only": Permission.readOnly(),
-  unattended: Permission.unattended(),
-  "allow-all": Permission.allowAll()
-} satisfies Record<string, Policy>
 
 const help = `Usage: toolcall chat --tools <module> --base-url <url> --model <name> [options]
 
@@ -31,13 +20,12 @@ Talks to a model that can call the toolkit, over Chat Completions. Each line is 
 Ctrl-C stops the turn and keeps the conversation. At the prompt, Ctrl-C or Ctrl-D leaves.
 
 Options:
-  --tools <module>        JavaScript or TypeScript whose default export is a toolkit.
-                          It may also export a \`layer\` with the tools' services.
+${toolsHelp}
   --base-url <url>        Such as http://localhost:11434/v1
-  --model <name>
+  --model                 <name>
   --api-key-env <name>    The variable that holds the key. Default: TOOLCALL_API_KEY.
   --system <text>         Instructions for the model.
-  --permissions <preset>  ${Object.keys(presets).join(", ")}. Default: ask, for any tool that is not read-only.
+  --permissions <preset>  ${presetNames.join(", ")}. Default: ask, for any tool that is not read-only.
   --max-steps <n>         For each turn. Default: 40.
 
 Exit codes:
@@ -80,7 +68,7 @@ const printer = (): { readonly show: (event: Agent.Event) => void; readonly endL
 
 export const chat: Command = async (args) => {
   const { positionals, values: flags } = parseFlags("chat", args, {
-    tools: { type: "string" },
+    ...toolFlags,
     "base-url": { type: "string" },
     model: { type: "string" },
     "api-key-env": { type: "string" },
@@ -97,14 +85,12 @@ export const chat: Command = async (args) => {
       "Give --base-url and --model, and type or pipe the prompts.\nSee: toolcall chat --help"
     )
   }
-  const key = process.env[keyName ?? "TOOLCALL_API_KEY"]
-  if (keyName !== undefined && !key)
-    throw new CommandError("usage", "The variable that --api-key-env names is not set.")
-  const preset = choiceFlag("permissions", flags.permissions, ["ask", "read-only", "unattended", "allow-all"]) ?? "ask"
+  const key = secretFlag("api-key-env", keyName, "TOOLCALL_API_KEY")
+  const policy = permissionsFlag(flags.permissions, "ask")
   const maxSteps = countFlag("max-steps", flags["max-steps"])
   reserveStdout()
-  const tools = await loadTools(flags.tools)
-  const toolkit = (presets[preset] as Policy)(tools.toolkit)
+  const tools = await loadTools(flags)
+  const toolkit = policy(tools.toolkit)
   let stopTurn: (() => void) | undefined
 
   const converse = Effect.gen(function* () {

@@ -3,7 +3,7 @@ import { printable } from "../internal/text.ts"
 import type { Toolkit } from "../Toolkit.ts"
 import { Anthropic, type Finding, OpenAiChat, OpenAiResponses, type ToolOptions } from "../wire/index.ts"
 import { choiceFlag, type Command, CommandError, exitCodes, parseFlags } from "./command.ts"
-import { loadTools } from "./load-tools.ts"
+import { loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
 import { printJson, printResult, reserveStdout } from "./terminal.ts"
 
 const providers = new Map<string, (toolkit: Toolkit, options: ToolOptions) => Array<Finding>>([
@@ -19,10 +19,10 @@ Shows, for each provider, which tools are renamed or loosened and what would be 
 It makes no request and runs no tool.
 
 Options:
-  --tools <module>   JavaScript or TypeScript whose default export is a toolkit.
-  --provider <name>  ${[...providers.keys()].join(", ")}. May be repeated. Default: all.
-  --strict           Check for strict mode, and show the tools that fall back.
-  --json             Print the findings as JSON.
+${toolsHelp}
+  --provider <name>       ${[...providers.keys()].join(", ")}. May be repeated. Default: all.
+  --strict                Check for strict mode, and show the tools that fall back.
+  --json                  Print the findings as JSON.
 
 Exit codes:
   0  every provider would accept the toolkit
@@ -34,7 +34,7 @@ const isRefused = (findings: ReadonlyArray<Finding>): boolean => findings.some((
 
 export const check: Command = async (args) => {
   const { positionals, values: flags } = parseFlags("check", args, {
-    tools: { type: "string" },
+    ...toolFlags,
     provider: { type: "string", multiple: true },
     strict: { type: "boolean" },
     json: { type: "boolean" },
@@ -44,7 +44,7 @@ export const check: Command = async (args) => {
   if (positionals.length > 0) throw new CommandError("usage", "Name the module with --tools, as in --tools ./tools.ts")
   const chosen = flags.provider?.map((name) => choiceFlag("provider", name, [...providers.keys()]))
   reserveStdout()
-  const { toolkit } = await loadTools(flags.tools)
+  const { toolkit } = await loadTools(flags)
   const reports = [...providers]
     .filter(([name]) => chosen?.includes(name) ?? true)
     .map(([name, find]) => [name, find(toolkit, { strict: flags.strict })] as const)

@@ -6,7 +6,7 @@ import { CodeMode, Sandbox } from "../code-mode/index.ts"
 import { failureView, resultView } from "../code-mode/internal/tool.ts"
 import type { Outcome } from "../Outcome.ts"
 import { type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
-import { buildServices, loadTools } from "./load-tools.ts"
+import { buildServices, loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
 import { readInput } from "./read-text.ts"
 import { runCommand } from "./runtime.ts"
 import { table } from "./table.ts"
@@ -18,14 +18,13 @@ Runs a JavaScript or TypeScript script in the sandbox, with the toolkit as \`too
 what a model would read as JSON. With no file, or with -, it reads standard input.
 
 Options:
-  --tools <module>     JavaScript or TypeScript whose default export is a toolkit.
-                       It may also export a \`layer\` with the tools' services.
-  --timeout <seconds>  For the script and its calls together. Default: 30.
-  --memory <MiB>       Default: 64.
-  --max-calls <n>      Default: 1000.
-  --declarations       Print the TypeScript that declares the tools, and run nothing.
-  --table              Show the table of calls even without a terminal. It can hold secrets.
-  -q, --quiet          Show no table.
+${toolsHelp}
+  --timeout <seconds>     For the script and its calls together. Default: 30.
+  --memory <MiB>          Default: 64.
+  --max-calls <n>         Default: 1000.
+  --declarations          Print the TypeScript that declares the tools, and run nothing.
+  --table                 Show the table of calls even without a terminal. It can hold secrets.
+  -q, --quiet             Show no table.
 
 Exit codes:
   0    the script returned
@@ -37,7 +36,7 @@ Exit codes:
 
 export const code: Command = async (args) => {
   const { positionals, values: flags } = parseFlags("code", args, {
-    tools: { type: "string" },
+    ...toolFlags,
     timeout: { type: "string" },
     memory: { type: "string" },
     "max-calls": { type: "string" },
@@ -54,7 +53,7 @@ export const code: Command = async (args) => {
     maxCalls: countFlag("max-calls", flags["max-calls"])
   }
   reserveStdout()
-  const tools = await loadTools(flags.tools)
+  const tools = await loadTools(flags)
   if (flags.declarations === true) return (printResult(`${CodeMode.declarations(tools.toolkit)}\n`), exitCodes.ok)
   const source = await readInput(positionals, "script")
   if (source.trim() === "") throw new CommandError("input", "The script is empty.")

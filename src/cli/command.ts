@@ -47,3 +47,14 @@ export const choiceFlag = <const C extends string>(
   if (value === undefined || choice !== undefined) return choice
   throw new CommandError("usage", `--${name} takes one of ${choices.join(", ")}, not ${quote(value)}.`)
 }
+
+/** A secret comes from a variable, since arguments show in the list of processes. */
+export const secretFlag = (name: string, variable: string | undefined, otherwise: string): string | undefined => {
+  const secret = process.env[variable ?? otherwise]
+  if (variable !== undefined && !secret)
+    throw new CommandError("usage", `The variable that --${name} names is not set.`)
+  return secret || undefined
+}
+
+/** What must be released before the process ends. */
+export const atExit: Array<() => Promise<void>> = []

@@ -1,4 +1,4 @@
-/** Loads the user's module of tools. */
+/** Loads the tools that the flags name: a user's module, the servers of an MCP config, or both. */
 import { existsSync } from "node:fs"
 import { resolve } from "node:path"
 import * as Cause from "effect/Cause"
@@ -9,11 +9,12 @@ import type * as Scope from "effect/Scope"
 import { createJiti } from "jiti"
 import { definitionOf, isTool } from "../internal/definition.ts"
 import { messageOf } from "../internal/describe.ts"
-import { isToolkit } from "../internal/lookup.ts"
+import { assemble, isToolkit } from "../internal/lookup.ts"
 import { quote } from "../internal/text.ts"
 import type { Tool } from "../Tool.ts"
 import type { Toolkit } from "../Toolkit.ts"
 import { CommandError } from "./command.ts"
+import { acquire } from "./runtime.ts"
 
 export interface Tools {
   /** Nothing can check a module's services here. A missing one is a defect of the call that needs it. */
@@ -21,8 +22,13 @@ export interface Tools {
   readonly layer: Layer.Layer<never, unknown>
 }
 
-export const loadTools = async (path: string | undefined): Promise<Tools> => {
-  if (path === undefined) throw new CommandError("usage", "Name the module of tools, as in --tools ./tools.ts")
+export const toolFlags = { tools: { type: "string" }, "mcp-config": { type: "string" } } as const
+
+export const toolsHelp = `  --tools <module>        JavaScript or TypeScript whose default export is a toolkit.
+                          It may also export a \`layer\` with the tools' services.
+  --mcp-config <file>     JSON with \`mcpServers\`, beside --tools or in its place.`
+
+const loadModule = async (path: string): Promise<{ toolkit: Toolkit; layer: unknown }> => {
   const refuse = (why: string): CommandError => new CommandError("usage", `Cannot use ${quote(path)}: ${why}`)
   if (!existsSync(path)) throw refuse("there is no such file.")
   // No cache on disk: its default home is a folder that other users can write to.
@@ -41,13 +47,33 @@ export const loadTools = async (path: string | undefined): Promise<Tools> => {
   }
   const own = holder["layer"] ?? Layer.empty
   if (!Layer.isLayer(own)) throw refuse("its export `layer` is not a Layer.")
-  const scripts = toolkit.tools.some((tool) => definitionOf(tool).nested !== undefined)
-  const layer = scripts ? Layer.merge((await import("../code-mode/Sandbox.ts")).Sandbox.layer(), own) : own
-  return { toolkit, layer } as unknown as Tools // See the comment on `toolkit`.
+  return { toolkit, layer: own }
 }
 
-export const buildServices = ({ layer }: Tools): Effect.Effect<Context.Context<never>, CommandError, Scope.Scope> =>
-  Effect.catchAllCause(Layer.build(layer), (cause) =>
+export const loadTools = async (flags: { tools?: string; "mcp-config"?: string }): Promise<Tools> => {
+  const { "mcp-config": config, tools: path } = flags
+  if (path === undefined && config === undefined)
+    throw new CommandError("usage", "Name the module of tools, as in --tools ./tools.ts, or give --mcp-config.")
+  const { layer, toolkit } = path === undefined ? { toolkit: assemble([]), layer: Layer.empty } : await loadModule(path)
+  if (config === undefined) return { toolkit, layer } as Tools // See the comment on `toolkit`.
+  const { connectAll, readConfig } = await import("./mcp-config.ts")
+  const remote = await acquire(connectAll(await readConfig(config)))
+  try {
+    return { toolkit: assemble([toolkit, ...remote].flatMap(({ tools }) => tools)), layer } as Tools
+  } catch (clash) {
+    throw new CommandError("usage", messageOf(clash))
+  }
+}
+
+const withSandbox = ({ layer, toolkit }: Tools): Tools["layer"] =>
+  toolkit.tools.some((tool) => definitionOf(tool).nested !== undefined)
+    ? Layer.unwrapEffect(
+        Effect.promise(async () => Layer.merge((await import("../code-mode/Sandbox.ts")).Sandbox.layer(), layer))
+      )
+    : layer
+
+export const buildServices = (tools: Tools): Effect.Effect<Context.Context<never>, CommandError, Scope.Scope> =>
+  Effect.catchAllCause(Layer.build(withSandbox(tools)), (cause) =>
     Cause.isInterruptedOnly(cause)
       ? Effect.interrupt
       : Effect.fail(

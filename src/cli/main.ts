@@ -3,13 +3,14 @@
 import { createRequire } from "node:module"
 import { messageOf } from "../internal/describe.ts"
 import { printable, quote } from "../internal/text.ts"
-import { type Command, CommandError, exitCodes } from "./command.ts"
+import { atExit, type Command, CommandError, exitCodes } from "./command.ts"
 import { flushed } from "./terminal.ts"
 
 const commands = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./run.ts")).run],
   ["chat", async () => (await import("./chat.ts")).chat],
   ["code", async () => (await import("./code.ts")).code],
+  ["mcp", async () => (await import("./mcp.ts")).mcp],
   ["check", async () => (await import("./check.ts")).check]
 ])
 
@@ -19,6 +20,7 @@ Commands:
   run     Run the tool calls in a model's reply, and print the messages to send back
   chat    Talk to a model that can call the tools
   code    Run a script that calls tools, in the sandbox
+  mcp     Serve the tools over MCP
   check   Show what each provider would make of a toolkit's names and schemas
 
 Options:
@@ -44,7 +46,8 @@ const main = async ([name, ...args]: ReadonlyArray<string>): Promise<number> => 
   )
 }
 
-const report = (error: unknown): number => {
+const report = (thrown: unknown): number => {
+  const error = Object(thrown).name === "MissingPeer" ? new CommandError("usage", messageOf(thrown)) : thrown
   const text =
     error instanceof CommandError || !(error instanceof Error) ? messageOf(error) : (error.stack ?? error.message)
   process.stderr.write(`toolcall: ${text.trimEnd().split("\n").map(printable).join("\n")}\n`)
@@ -52,6 +55,7 @@ const report = (error: unknown): number => {
 }
 
 const code = await main(process.argv.slice(2)).catch(report)
+for (const release of atExit) await release().catch(report)
 await flushed()
 // A tool that ignored its signal would otherwise keep the process alive.
 process.exit(code)

@@ -6,7 +6,7 @@ import * as Batch from "../Batch.ts"
 import { interruptedText } from "../internal/present.ts"
 import { adoptTextCalls, type Result } from "../wire/index.ts"
 import { choiceFlag, type Command, countFlag, exitCodes, parseFlags } from "./command.ts"
-import { buildServices, loadTools } from "./load-tools.ts"
+import { buildServices, loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
 import { showProgress } from "./progress.ts"
 import { readInput } from "./read-text.ts"
 import { runCommand } from "./runtime.ts"
@@ -20,8 +20,7 @@ Runs the tool calls in a model's reply, and prints the messages to send back as 
 With no file, or with -, it reads standard input.
 
 Options:
-  --tools <module>        JavaScript or TypeScript whose default export is a toolkit.
-                          It may also export a \`layer\` with the tools' services.
+${toolsHelp}
   --to <format>           ${formats.join(", ")}. Default: that of the reply.
   --concurrency <n>       How many calls run at once. Default: 64.
   --max-result-chars <n>  Where a result's text is cut. Default: 100000.
@@ -45,7 +44,7 @@ Exit codes:
 
 export const run: Command = async (args) => {
   const { positionals, values: flags } = parseFlags("run", args, {
-    tools: { type: "string" },
+    ...toolFlags,
     to: { type: "string" },
     concurrency: { type: "string" },
     "max-result-chars": { type: "string" },
@@ -66,7 +65,7 @@ export const run: Command = async (args) => {
     failFast: flags["fail-fast"]
   }
   reserveStdout()
-  const tools = await loadTools(flags.tools)
+  const tools = await loadTools(flags)
   const text = await readInput(positionals, "reply")
   const live = interactive && flags.quiet !== true
 

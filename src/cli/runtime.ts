@@ -2,13 +2,14 @@
 import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
 import * as FiberId from "effect/FiberId"
 import * as Logger from "effect/Logger"
-import type * as Scope from "effect/Scope"
+import * as Scope from "effect/Scope"
 import { inspect } from "node:util"
 import { printable } from "../internal/text.ts"
-import { type CommandError, exitCodes } from "./command.ts"
+import { atExit, type CommandError, exitCodes } from "./command.ts"
 import { paint } from "./terminal.ts"
 
 const printLines = (text: string): void => void process.stderr.write(`${text.split("\n").map(printable).join("\n")}\n`)
@@ -23,6 +24,19 @@ const logger = Logger.make(({ annotations, cause, logLevel, message }) => {
   process.stderr.write(`${paint("dim", logLevel.label)} `)
   printLines([...words, ...labels].join(" ") + trace)
 })
+
+const finish = async <A>(work: Effect.Effect<A, CommandError>): Promise<A> => {
+  const exit = await Effect.runPromiseExit(Effect.provide(work, Logger.replace(Logger.defaultLogger, logger)))
+  if (Exit.isFailure(exit)) throw Cause.squash(exit.cause)
+  return exit.value
+}
+
+/** Gives a resource that lasts until the command has ended. */
+export const acquire = <A>(resource: Effect.Effect<A, CommandError, Scope.Scope>): Promise<A> => {
+  const scope = Effect.runSync(Scope.make(ExecutionStrategy.parallel))
+  atExit.push(() => finish(Scope.close(scope, Exit.void)))
+  return finish(Scope.extend(resource, scope))
+}
 
 /**
  * `stopped` gives the exit code once the process is asked to stop, and `program` decides what to do about it. A second
@@ -49,10 +63,5 @@ export const runCommand = async (
   process.on("uncaughtException", (error) => printLines(`toolcall: a tool left an error behind: ${inspect(error)}`))
   // Work that waits on nothing but a promise would let the process end without a word.
   const keepAlive = setInterval(() => {}, 2 ** 30)
-  const exit = await Effect.runPromiseExit(
-    Effect.provide(Effect.scoped(program(Deferred.await(stopped))), Logger.replace(Logger.defaultLogger, logger))
-  )
-  clearInterval(keepAlive)
-  if (Exit.isFailure(exit)) throw Cause.squash(exit.cause)
-  return exit.value
+  return finish(Effect.scoped(program(Deferred.await(stopped)))).finally(() => clearInterval(keepAlive))
 }

@@ -12,7 +12,8 @@ for (const stream of [process.stdout, process.stderr]) {
   })
 }
 
-export const printResult = (text: string): void => void writeOut(text)
+export const printResult = (text: string | Uint8Array, done?: (error?: Error | null) => void): void =>
+  void writeOut(text, done)
 
 /** JSON leaves some control characters raw, and a terminal would obey them. Escaped, they read back the same. */
 export const printJson = (value: unknown): void =>

@@ -41,7 +41,7 @@ export class CallState extends Control {
 
   constructor(
     readonly session: Session,
-    readonly place: Place,
+    public place: Place,
     readonly callId: string,
     readonly toolName: string,
     readonly idempotencyKey: string
@@ -105,6 +105,13 @@ export class CallState extends Control {
       this.rest(true)
     })
     return Effect.map(parked, () => void this.session.parked.delete(this))
+  }
+
+  /** Takes a new place at the back, after it has stepped aside. */
+  rejoin(keys: ReadonlyArray<string>): void {
+    const { queue } = this.session
+    this.place = queue.enter({ exclusive: this.place.exclusive, locks: keys.length > 0 })
+    queue.declare(this.place, keys)
   }
 
   leave(): void {

@@ -41,6 +41,7 @@ const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): E
     const stored = storedAnswer(call, pending)
     const cleared = !mandatory && (always.has(toolName) || session.record?.get(`always/${toolName}`) === true)
     if (stored === undefined && (cleared || hasBegun(call))) return yield* next.run()
+    if (session.stepAside) call.leave()
     const decision =
       stored ?? (yield* session.approvals.ask(call, call.place.index, { ...request, input }, () => call.arrive()))
     if (call.stopped) return yield* interrupted(call)

@@ -105,7 +105,7 @@ const decodeAndExecute = (
       return parseAndExecute(call, tool, { arguments: args })
     }
     return permit(call, tool, input, {
-      run: () => execute(call, tool, input, keys),
+      run: () => (call.place.state === "left" && call.rejoin(keys), execute(call, tool, input, keys)),
       edit: call.edited ? undefined : edit
     })
   })

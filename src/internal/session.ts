@@ -19,12 +19,15 @@ export interface SessionOptions {
   readonly key?: string | undefined
   /** A queue that other sessions share. */
   readonly queue?: CallQueue | undefined
+  /** A call that waits for approval goes to the back of the queue, so one client's silence holds up no other. */
+  readonly stepAside?: boolean | undefined
 }
 
 export class Session {
   readonly listener: SessionOptions["listener"]
   readonly record: RunRecord | undefined
   readonly key: string
+  readonly stepAside: boolean
   readonly queue: CallQueue
   /** In call order. */
   readonly calls: Array<CallState> = []
@@ -39,9 +42,10 @@ export class Session {
 
   constructor(
     readonly settings: Settings,
-    { key = "", listener, queue, record }: SessionOptions = {}
+    { key = "", listener, queue, record, stepAside = false }: SessionOptions = {}
   ) {
     this.key = key
+    this.stepAside = stepAside
     this.listener = listener
     this.record = record
     this.queue = queue ?? new CallQueue(settings.concurrency)

@@ -147,6 +147,6 @@ export const guarded =
     try {
       onEvent(event)
     } catch (error) {
-      Runtime.runFork(runtime, Effect.logError("An `onEvent` threw.", Cause.die(error)))
+      Runtime.runFork(runtime, Effect.logError("An `onEvent` or `onOutcome` threw.", Cause.die(error)))
     }
   }

@@ -1,6 +1,7 @@
 // Runs in a folder where the package is installed and has just run the example from the command line.
 import assert from "node:assert/strict"
-import { readFileSync } from "node:fs"
+import { spawnSync } from "node:child_process"
+import { readFileSync, writeFileSync } from "node:fs"
 import { Effect } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
 import { CodeMode, Sandbox } from "effect-toolcall/code-mode"
@@ -21,8 +22,20 @@ assert.deepEqual([messages.length, messages[1].content], [7, "shopping.txt"])
 const script = CodeMode.run(toolkit, 'const name: string = await tools.read_note({ name: "a" })\nname + 1')
 assert.equal((await Effect.runPromise(Effect.provide(script, Sandbox.layer()))).value, "a1")
 
-// Every entry point loads. That of @effect/schema is left out, as that optional peer is not installed.
+// No optional peer is installed. An entry point loads, unless it is itself the adapter for one.
 const { exports } = JSON.parse(readFileSync("node_modules/effect-toolcall/package.json", "utf8"))
-for (const entry of Object.keys(exports).filter((name) => !/legacy-schema|types|package\.json/.test(name))) {
-  assert.notDeepEqual(Object.keys(await import(`effect-toolcall${entry.slice(1)}`)), [])
+for (const entry of Object.keys(exports).filter((name) => !/types|package\.json/.test(name))) {
+  const loading = import(`effect-toolcall${entry.slice(1)}`)
+  if (/legacy-schema|ai-sdk|effect-ai/.test(entry)) await assert.rejects(loading, { code: "ERR_MODULE_NOT_FOUND" })
+  else assert.notDeepEqual(Object.keys(await loading), [])
+}
+
+writeFileSync("servers.json", JSON.stringify({ mcpServers: { a: { command: "node" } } }))
+for (const [args, peer] of [
+  [["mcp", "--tools", "tools.ts"], "@modelcontextprotocol/server@2"],
+  [["check", "--mcp-config", "servers.json"], "@modelcontextprotocol/client@2"]
+]) {
+  const { status, stderr } = spawnSync("node_modules/.bin/toolcall", args, { encoding: "utf8" })
+  assert.equal(status, 2)
+  assert.match(stderr, new RegExp(`^toolcall: .*Run: npm install ${peer}.*\n$`))
 }

@@ -153,6 +153,11 @@ class Client {
       const { fetch = globalThis.fetch, timeout = "10 minutes" } = this.options
       const response = yield* this.within(timeout, "The model did not answer", () => fetch(url, { ...init, signal }))
       const { headers, ok, status } = response
+      // A browser hides the status and the target of a redirect.
+      if (response.type === "opaqueredirect")
+        return yield* new ModelConfigError({
+          message: "The request was redirected, and redirects are not followed. Check `baseUrl`."
+        })
       advice.shouldRetry = ok ? null : headers.get("x-should-retry")
       const refused = (failure: ReplyError): Effect.Effect<Model.Response, ModelError> =>
         Effect.flatMap(Clock.currentTimeMillis, (now) => {

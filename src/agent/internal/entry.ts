@@ -12,7 +12,7 @@ import { handIn } from "./answers.ts"
 import { type Ended, Loop, type LoopOptions } from "./loop.ts"
 import { JournalRecord } from "./record.ts"
 
-const loopOf = (options: LoopOptions & Input): Loop => {
+export const loopOf = (options: LoopOptions & Input): Loop => {
   const { messages = [], prompt } = options
   if (prompt === undefined && messages.length === 0) throw new TypeError("A run needs a `prompt` or some `messages`.")
   return new Loop(options, [

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { Event, Options } from "../../Batch.ts"
 import { enter } from "../../internal/dispatch.ts"
 import { CallQueue } from "../../internal/schedule.ts"
-import { Session } from "../../internal/session.ts"
+import { Session, type SessionOptions } from "../../internal/session.ts"
 import { type Settings, settingsOf } from "../../internal/settings.ts"
 import { shield } from "../../internal/supervise.ts"
 import { guarded } from "../../internal/telemetry.ts"
@@ -28,7 +28,10 @@ export class Gateway {
   private readonly settings: Settings
   private readonly queue: CallQueue
 
-  constructor(options?: Omit<Options, "failFast">) {
+  constructor(
+    options?: Omit<Options, "failFast">,
+    private readonly sharing: Pick<SessionOptions, "stepAside"> = {}
+  ) {
     this.settings = settingsOf({ ...options, failFast: false })
     this.queue = new CallQueue(this.settings.concurrency)
   }
@@ -40,7 +43,8 @@ export class Gateway {
         // A session each, since one that lived as long as a server would keep every call.
         const session = new Session(this.settings, {
           listener: onEvent && guarded(runtime, onEvent),
-          queue: this.queue
+          queue: this.queue,
+          ...this.sharing
         })
         const { call, run } = enter(session, toolkit, request)
         const stop = (): void => session.stop()

@@ -1,0 +1,21 @@
+/** The `--permissions` flag. */
+import * as Permission from "../Permission.ts"
+import type { Gate, Tool } from "../Tool.ts"
+import type { Toolkit } from "../Toolkit.ts"
+import { choiceFlag } from "./command.ts"
+import type { Tools } from "./load-tools.ts"
+
+type Policy = (toolkit: Tools["toolkit"]) => Toolkit<Tool<string, unknown, unknown, unknown, never, Gate>>
+
+export const presetNames = ["ask", "read-only", "unattended", "allow-all"] as const
+type Preset = (typeof presetNames)[number]
+
+const presets: Record<Preset, Policy> = {
+  ask: Permission.askUnlessReadOnly(),
+  "read-only": Permission.readOnly(),
+  unattended: Permission.unattended(),
+  "allow-all": Permission.allowAll()
+}
+
+export const permissionsFlag = (value: string | undefined, otherwise: Preset): Policy =>
+  presets[choiceFlag("permissions", value, presetNames) ?? otherwise]

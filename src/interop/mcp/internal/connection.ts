@@ -1,0 +1,90 @@
+/** Keeps a link to a server, and its list of tools, for as long as a scope lasts. */
+import { ProtocolError, type Tool as Listed } from "@modelcontextprotocol/client"
+import * as Effect from "effect/Effect"
+import * as Queue from "effect/Queue"
+import type * as Scope from "effect/Scope"
+import * as SubscriptionRef from "effect/SubscriptionRef"
+import { canonical } from "../../../internal/json.ts"
+import { McpDisconnected, type McpStartFailed, McpToolError } from "../failures.ts"
+import type { Connection } from "../McpClient.ts"
+import { type Config, Link, noTimeout, streamLost } from "./link.ts"
+import { type Send, toolkitOf } from "./remote-tools.ts"
+
+const disconnected = (sent: boolean, cause: unknown): McpDisconnected => {
+  const message = sent
+    ? "The tool's server gave no answer. The call may have had effects; check before you repeat it."
+    : "The tool's server is not reachable, so the call did not run."
+  // Outside the schema, so the model never reads it.
+  return Object.assign(new McpDisconnected({ message, sent }), { cause })
+}
+
+const statusOf = (cause: unknown): unknown => Object(Object(cause).data).status
+
+export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, Scope.Scope> =>
+  Effect.gen(function* () {
+    // One pending signal is enough, since a refresh reads the whole list.
+    const stale = yield* Queue.dropping<void>(1)
+    const fresh = (): Link => new Link(config, () => void stale.unsafeOffer())
+    const connect = (next: Link): Effect.Effect<void, McpStartFailed> => Effect.onError(next.connect, () => next.close)
+    let link = fresh()
+    let closed = false
+    yield* Effect.addFinalizer(() => Effect.suspend(() => ((closed = true), link.close)))
+    yield* connect(link)
+
+    const reconnecting = yield* Effect.makeSemaphore(1)
+    const live = Effect.gen(function* () {
+      if (!link.dead) return link
+      if (closed || config.reconnect === false)
+        return yield* disconnected(false, new Error("The connection is closed."))
+      yield* Effect.logWarning(`The MCP server ${link.label} was lost. Connecting again.`)
+      yield* link.close
+      yield* Effect.mapError(connect((link = fresh())), (cause) => disconnected(false, cause))
+      yield* stale.offer()
+      return link
+    }).pipe(reconnecting.withPermits(1))
+
+    const sendOnce: Send = ({ outputSchema: _, ...toolDefinition }, args, onprogress) =>
+      Effect.flatMap(live, (used) =>
+        Effect.tryPromise({
+          // With a definition the SDK never sends a call twice, and without its schema it leaves the result to us.
+          try: (signal) =>
+            used.client.callTool(
+              { name: toolDefinition.name, arguments: args },
+              { signal, onprogress, toolDefinition, timeout: noTimeout }
+            ),
+          catch: (cause) => {
+            if (cause instanceof ProtocolError && cause.data !== streamLost)
+              return new McpToolError({ message: cause.message, rpcCode: cause.code })
+            // A server that has restarted no longer knows the session. It should say 404, and many say 400.
+            const status = statusOf(cause)
+            if ((status === 404 || status === 400) && used.client.transport?.sessionId !== undefined) used.dead = true
+            return disconnected(status !== 404 && Object(Object(cause).cause).code !== "ECONNREFUSED", cause)
+          }
+        })
+      )
+    // A call that met an unknown session was turned away before it ran.
+    const send: Send = (...args) =>
+      Effect.catchIf(
+        sendOnce(...args),
+        ({ cause }) => statusOf(cause) === 404 && config.reconnect !== false,
+        () => sendOnce(...args)
+      )
+
+    let listed: ReadonlyArray<Listed> = yield* Effect.onError(link.list, () => link.close)
+    const toolkit = yield* toolkitOf(listed, send, config)
+    const current = yield* SubscriptionRef.make(toolkit)
+    const refresh = Effect.gen(function* () {
+      yield* stale.take
+      const next = yield* link.list
+      if (canonical(next) === canonical(listed)) return
+      listed = next
+      yield* SubscriptionRef.set(current, yield* toolkitOf(next, send, config))
+    })
+    yield* refresh.pipe(
+      Effect.catchAll((error) => Effect.logWarning(`The list of tools stays as it was. ${error.message}`)),
+      Effect.forever,
+      Effect.interruptible,
+      Effect.forkScoped
+    )
+    return { toolkit, latest: current.get, changes: current.changes }
+  })

@@ -1,0 +1,43 @@
+/**
+ * One call of a client. Under 2026-07-28 an approval ends the request, and its answer comes in a new one. The call
+ * stays alive between the two, so a script that asks halfway through repeats nothing.
+ */
+import type { ServerContext } from "@modelcontextprotocol/server"
+import type { Approver } from "../../../Approver.ts"
+import type { Answered } from "../../internal/gateway.ts"
+import { ProgressSender } from "./progress.ts"
+
+export interface Question {
+  readonly requests: ReadonlyArray<Approver.Request>
+  readonly answer: (decisions: ReadonlyArray<Approver.Decision>) => void
+}
+
+/** `undefined` if the server stopped before the call could end. */
+export type Turn = Question | Answered | undefined
+
+export class Flight {
+  readonly controller = new AbortController()
+  /** Absent between two requests. */
+  progress: ProgressSender | undefined
+  private readonly turns: Array<Turn> = []
+  private wake: (() => void) | undefined
+
+  post(turn: Turn): void {
+    this.turns.push(turn)
+    this.wake?.()
+  }
+
+  /** Gives the next turn to one request. `begin` sets the call going, once a cancel of that request can stop it. */
+  async follow({ mcpReq }: ServerContext, begin: () => void): Promise<Turn> {
+    const stop = (): void => this.controller.abort()
+    const progress = (this.progress = new ProgressSender(mcpReq))
+    if (mcpReq.signal.aborted) stop()
+    mcpReq.signal.addEventListener("abort", stop)
+    begin()
+    if (this.turns.length === 0) await new Promise<void>((resolve) => (this.wake = resolve))
+    this.progress = undefined
+    await progress.flush()
+    mcpReq.signal.removeEventListener("abort", stop)
+    return this.turns.shift()
+  }
+}

@@ -1,0 +1,87 @@
+/** Serves Streamable HTTP, behind checks that run before any body is read. */
+import { createHash, timingSafeEqual } from "node:crypto"
+import { createServer, type IncomingMessage } from "node:http"
+import { isIPv4, isIPv6 } from "node:net"
+import { toNodeHandler } from "@modelcontextprotocol/node"
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  validateHostHeader,
+  validateOriginHeader
+} from "@modelcontextprotocol/server"
+import * as Effect from "effect/Effect"
+import * as Redacted from "effect/Redacted"
+import type * as Scope from "effect/Scope"
+import { count } from "../../../internal/settings.ts"
+import { quote } from "../../../internal/text.ts"
+import type { Toolkit } from "../../../Toolkit.ts"
+import { McpStartFailed } from "../failures.ts"
+import type { HttpOptions } from "../McpServer.ts"
+import { makeHost } from "./host.ts"
+import { Sessions } from "./sessions.ts"
+
+const path = "/mcp"
+
+const isLoopback = (host: string): boolean =>
+  host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127."))
+
+const inUrl = (host: string): string => (isIPv6(host) ? `[${host}]` : host.toLowerCase())
+
+const hash = (text: string): Buffer => createHash("sha256").update(text).digest()
+
+const refusalOf = (
+  { headers, socket, url }: IncomingMessage,
+  hosts: ReadonlyArray<string>,
+  token: string
+): readonly [status: number, message: string] | undefined => {
+  // The address that was dialled is no name that a stranger's DNS could rebind.
+  const known = [...hosts, inUrl((socket.localAddress ?? "::1").replace(/^::ffff:/, ""))]
+  if (!validateHostHeader(headers.host, known).ok) return [403, "This Host is not allowed."]
+  if (!validateOriginHeader(headers.origin, known).ok) return [403, "This Origin is not allowed."]
+  const given = /^Bearer +(.*)$/i.exec(headers.authorization ?? "")?.[1] ?? ""
+  if (token !== "" && !timingSafeEqual(hash(given), hash(token))) return [401, "A valid bearer token is needed."]
+  return url?.split("?")[0]?.replace(/\/$/, "") === path ? undefined : [404, `The endpoint is ${path}.`]
+}
+
+export const serve = (
+  toolkit: Toolkit,
+  options: HttpOptions
+): Effect.Effect<{ readonly url: string }, McpStartFailed, Scope.Scope> =>
+  Effect.gen(function* () {
+    const { allowedHosts = [], host = "127.0.0.1", port, token: secret = "" } = options
+    const token = (typeof secret === "string" ? secret : Redacted.value(secret)).trim()
+    if (token === "" && options.token !== undefined)
+      return yield* new McpStartFailed({ message: "The token is empty." })
+    if (token === "" && !isLoopback(host))
+      return yield* new McpStartFailed({ message: `${quote(host)} is not loopback, so serving there needs a token.` })
+    const hosts = ["localhost", "127.0.0.1", "::1", host, ...allowedHosts].map(inUrl)
+    const limit = { maxRequestBodySize: count("maxBodyBytes", options.maxBodyBytes ?? 4 * 2 ** 20) }
+    const factory = yield* makeHost(toolkit, options)
+    const modern = createMcpHandler(factory, { legacy: "reject", ...limit })
+    const legacy = new Sessions(() => factory({ era: "legacy" }), limit.maxRequestBodySize)
+    const route = async (request: Request): Promise<Response> =>
+      ((await isLegacyRequest(request, undefined, limit)) ? legacy : modern).fetch(request)
+    const handle = toNodeHandler({ fetch: route }, limit)
+    const server = createServer((request, response) => {
+      const refusal = refusalOf(request, hosts, token)
+      // The adapter's types do not allow for `exactOptionalPropertyTypes`.
+      if (refusal === undefined) return void handle(request as Parameters<typeof handle>[0], response)
+      const [status, message] = refusal
+      response
+        .writeHead(status, {
+          "content-type": "application/json",
+          connection: "close",
+          ...(status === 401 && { "www-authenticate": "Bearer" })
+        })
+        .end(JSON.stringify({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }))
+    })
+    const listen = Effect.tryPromise({
+      try: () => new Promise<void>((resolve, reject) => server.on("error", reject).listen(port, host, resolve)),
+      catch: (cause) =>
+        new McpStartFailed({ message: `Cannot listen on port ${port}: ${Object(cause).message}`, cause })
+    })
+    yield* Effect.acquireRelease(listen, () =>
+      Effect.promise(() => (server.close().closeAllConnections(), Promise.all([modern.close(), legacy.close()])))
+    )
+    return { url: `http://${inUrl(host)}:${Object(server.address()).port}${path}` }
+  })

@@ -1,0 +1,41 @@
+/** Serves over standard input and output. */
+import { Writable } from "node:stream"
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { Toolkit } from "../../../Toolkit.ts"
+import type { StdioOptions } from "../McpServer.ts"
+import { makeHost } from "./host.ts"
+
+type Streams = NonNullable<StdioOptions["streams"]>
+
+/** Keeps standard output for the protocol, and sends whatever else is written there to standard error. */
+const ownStreams: Effect.Effect<Streams, never, Scope.Scope> = Effect.gen(function* () {
+  const { stderr, stdin, stdout } = process
+  const write = stdout.write.bind(stdout)
+  const output = new Writable({ write: (chunk, _, done) => void write(chunk, done) })
+  // A write to a client that has gone fails twice: here, and in its callback, which closes the transport.
+  const ignore = (): void => {}
+  Object.assign(stdout, { write: stderr.write.bind(stderr) }).on("error", ignore)
+  yield* Effect.addFinalizer(() => Effect.sync(() => Object.assign(stdout, { write }).off("error", ignore)))
+  return { input: stdin, output }
+})
+
+export const serve = (toolkit: Toolkit, options: StdioOptions): Effect.Effect<void> =>
+  Effect.scoped(
+    Effect.gen(function* () {
+      const { input, output } = options.streams ?? (yield* ownStreams)
+      const factory = yield* makeHost(toolkit, options)
+      const closed = yield* Effect.makeLatch()
+      class Transport extends StdioServerTransport {
+        override close(): Promise<void> {
+          return super.close().finally(() => closed.unsafeOpen())
+        }
+      }
+      yield* Effect.acquireRelease(
+        Effect.sync(() => serveStdio(factory, { transport: new Transport(input, output) })),
+        (handle) => Effect.promise(() => handle.close())
+      )
+      yield* closed.await
+    })
+  )
