@@ -1,0 +1,51 @@
+/** The entry points that are promised to a browser must bundle for one, from the build, with no shim and no external. */
+import { build } from "esbuild"
+import { expect, it } from "vitest"
+import { root } from "./support/cli.ts"
+
+const bundle = (contents: string) =>
+  build({
+    stdin: { contents, resolveDir: root },
+    bundle: true,
+    platform: "browser",
+    format: "esm",
+    // A global of Node's needs no import, so it would bundle without complaint. Renamed, it can be found.
+    define: Object.fromEntries(
+      ["process", "Buffer", "global", "setImmediate", "__dirname", "__filename"].map((name) => [
+        name,
+        `NODE_ONLY_${name}`
+      ])
+    ),
+    metafile: true,
+    write: false,
+    logLevel: "silent"
+  })
+
+/** What a bundle still needs from outside. Effect and its fast-check are left out: they test for a global first. */
+const needs = async (contents: string) => {
+  const { metafile, outputFiles, warnings } = await bundle(contents)
+  const ours = outputFiles[0]!.text
+    .split(/^(?=\/\/ \S+$)/m)
+    .filter((file) => !/^.*node_modules\/(effect|fast-check)\//.test(file))
+  return [
+    ...warnings.map(({ text }) => text),
+    ...Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path)),
+    ...ours.flatMap((file) => file.match(/(?<=NODE_ONLY_)\w+/g) ?? [])
+  ]
+}
+
+it.each(["", "/wire", "/agent", "/json-schema", "/testing"])(
+  "effect-toolcall%s bundles for a browser and needs nothing of Node",
+  async (entry) => expect(await needs(`export * from "effect-toolcall${entry}"`)).toEqual([])
+)
+
+it("the check refuses effect-toolcall/code-mode, which imports Node's worker threads", async () => {
+  await expect(needs(`export * from "effect-toolcall/code-mode"`)).rejects.toThrow(
+    `Could not resolve "node:worker_threads"`
+  )
+})
+
+it("the check finds a global of Node's after Effect's own code", async () => {
+  const source = `export * from "effect-toolcall"; export const bytes = Buffer.from(process.title)`
+  expect(await needs(source)).toEqual(["Buffer", "process"])
+})
