@@ -1,0 +1,98 @@
+/** Three bridges to `@effect/ai`: its tools in our pipeline, our tools in its requests, and its models in our agent. */
+import { LanguageModel } from "@effect/ai/LanguageModel"
+import type * as AiTool from "@effect/ai/Tool"
+import type * as AiToolkit from "@effect/ai/Toolkit"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Schema from "effect/Schema"
+import { Model } from "../../agent/Model.ts"
+import type * as Batch from "../../Batch.ts"
+import type * as Outcome from "../../Outcome.ts"
+import type * as Tool from "../../Tool.ts"
+import type * as Toolkit from "../../Toolkit.ts"
+import { adopt } from "./internal/adopt.ts"
+import { makeClient } from "./internal/client.ts"
+import { withHandler } from "./internal/handle.ts"
+
+/** One of `@effect/ai`'s tools as one of ours. Its `Handler` comes from the `toLayer` of its own toolkit. */
+export type Adopted<T> = T extends AiTool.Any
+  ? Tool.Tool<
+      T["name"],
+      AiTool.Parameters<T>,
+      AiTool.Success<T>,
+      AiTool.Failure<T>,
+      AiTool.Handler<T["name"]> | AiTool.Requirements<T>
+    >
+  : never
+
+/** What `@effect/ai`'s tools cannot say for themselves. Each holds for every tool of the toolkit. */
+export type ToolkitOptions = Pick<Tool.Options<never, never, never>, "timeout" | "exposeErrors">
+
+/**
+ * An `@effect/ai` toolkit as one of ours. The model reads a tool's `failure` whatever its `failureMode`.
+ *
+ * Throws a `TypeError` for a provider-defined tool.
+ */
+export const toolkit: <Tools extends Record<string, AiTool.Any>>(
+  toolkit: AiToolkit.Toolkit<Tools>,
+  options?: ToolkitOptions
+) => Toolkit.Toolkit<Adopted<Tools[keyof Tools]>> = adopt as never // The types exist only in this signature.
+
+/** How schemas are written for the provider. */
+export interface SchemaOptions {
+  /**
+   * Writes each schema for OpenAI's strict mode, which `@effect/ai-openai` asks for unless its own `strict` is false.
+   * Default: true.
+   */
+  readonly strict?: boolean | undefined
+}
+
+/** Options for `tools`. `concurrency` is shared by every request that uses the result. */
+export interface ToolsOptions<K extends Toolkit.Toolkit> extends SchemaOptions, Omit<Batch.Options, "failFast"> {
+  /** Gets each outcome as its call ends, even if the turn is then interrupted or fails. If it throws, that is logged. */
+  readonly onOutcome?: ((outcome: Toolkit.Outcome<K>) => void) | undefined
+}
+
+/** A call's `params` stay as the model wrote them, since only the pipeline decodes. */
+export type RawParameters = Schema.Schema<unknown> & Pick<AiTool.AnyStructSchema, "make" | "fields">
+
+/** A toolkit's tools as `@effect/ai` types them. The `result` of a call is its outcome. */
+export type Tools<K extends Toolkit.Toolkit> = {
+  readonly [T in Toolkit.Tools<K> as T["name"]]: AiTool.Tool<
+    T["name"],
+    {
+      readonly parameters: RawParameters
+      readonly success: Schema.Schema<Outcome.Success<T["name"], Tool.Output<T>>>
+      readonly failure: Schema.Schema<Outcome.Failure<Tool.Failure<T>> | Outcome.Interrupted>
+      readonly failureMode: "return"
+    },
+    Tool.Services<T>
+  >
+}
+
+/**
+ * Our toolkit as the `toolkit` option of `LanguageModel` and `Chat`. The model gets each outcome's `text`.
+ *
+ * `@effect/ai` does not tell a handler the call's id, so a repeated id runs again, and an outcome's `callId` is not the
+ * provider's. An unknown name or bad JSON fails the whole turn. `Agent.run` with `layer` has none of these limits.
+ */
+export const tools: <K extends Toolkit.Toolkit>(
+  toolkit: K,
+  options?: ToolsOptions<K>
+) => AiToolkit.WithHandler<Tools<K>> = withHandler as never // The pipeline erases a tool's types.
+
+/** Options for `layer`. */
+export interface LayerOptions extends SchemaOptions {
+  /** How often a request that failed for a passing reason is sent again. Default: 2. */
+  readonly maxRetries?: number | undefined
+  /** How long to wait for a reply or, in a stream, for its next part. Default: 10 minutes. */
+  readonly timeout?: Duration.DurationInput | undefined
+}
+
+/** A `LanguageModel` as the agent's `Model`. `@effect/ai` only makes the requests, and never runs a tool. */
+export const layer = (options: LayerOptions = {}): Layer.Layer<Model, never, LanguageModel> =>
+  Layer.effect(
+    Model,
+    Effect.map(LanguageModel, (model) => makeClient(model, options))
+  )

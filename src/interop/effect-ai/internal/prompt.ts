@@ -1,0 +1,64 @@
+/** A conversation as an `@effect/ai` prompt. */
+import * as Prompt from "@effect/ai/Prompt"
+import * as Either from "effect/Either"
+import * as Encoding from "effect/Encoding"
+import { noUsage } from "../../../agent/internal/history.ts"
+import type { Message } from "../../../agent/Message.ts"
+import { type Parts, toPart } from "../../../wire/internal/attachments.ts"
+import type { Fields, Format } from "../../../wire/internal/body.ts"
+import { type Exchange, sanitise, weave } from "../../../wire/internal/exchanges.ts"
+import { type AssistantTurn, turnsOf } from "../../internal/turns.ts"
+import { format } from "./reply.ts"
+
+const text = (content: string): Fields => ({ type: "text", text: content })
+
+/** As bytes, because `@effect/ai-openai` drops a file given in base64. */
+const file = (mediaType: string, data: string, fileName?: string): Fields =>
+  Either.match(Encoding.decodeBase64(data), {
+    onLeft: () => text(`[Attachment (${mediaType}) was not sent: it is not base64.]`),
+    onRight: (bytes) => ({ type: "file", mediaType, fileName, data: bytes })
+  })
+
+const parts: Parts<Fields> = {
+  // The provider is unknown, so this is Anthropic's limit, which is the lowest.
+  maxImageChars: 5 * 2 ** 20,
+  text,
+  image: file,
+  pdf: (name, data) => file("application/pdf", data, name)
+}
+
+const said = ({ content, exchanges, native }: AssistantTurn): Array<Fields> =>
+  weave({ calls: [], text: content, finishReason: "stop", usage: noUsage, ...(native && { native }) }, exchanges, {
+    name: format as Format, // `weave` only compares it with the format of `native`.
+    plain: text,
+    callId: (item) => (item["type"] === "tool-call" ? item["id"] : undefined),
+    write: ({ id, input, name }, item) => ({ ...item, type: "tool-call", id, name, params: input })
+  })
+
+const result = ({ id, isError, name, text: content }: Exchange): Fields => ({
+  type: "tool-result",
+  id,
+  name,
+  isFailure: isError,
+  result: content,
+  providerExecuted: false
+})
+
+/** A tool's result can only be JSON, so its files follow in a user's message. */
+const attachments = ({ id, media, name }: Exchange): Array<Fields> =>
+  media.length === 0
+    ? []
+    : [text(`Attached to the result of ${name} (${id}):`), ...media.map((item) => toPart(item, parts))]
+
+/** Throws if a stored `native` was damaged. */
+export const toPrompt = (messages: ReadonlyArray<Message>): Prompt.Prompt => {
+  const encoded = turnsOf(messages).flatMap((turn): Array<unknown> => {
+    if (turn.role !== "assistant") return [turn]
+    return [
+      { role: "assistant", content: sanitise(said(turn)) },
+      { role: "tool", content: sanitise(turn.exchanges.map(result)) },
+      { role: "user", content: turn.exchanges.flatMap(attachments) }
+    ].filter(({ content }) => content.length > 0)
+  })
+  return Prompt.make(encoded as Array<Prompt.MessageEncoded>) // `make` checks them against its schema.
+}

@@ -1,0 +1,37 @@
+/** `@effect/ai` fails a whole reply for one bad call. That is the model's mistake, so the model should hear of it. */
+import type { MalformedOutput } from "@effect/ai/AiError"
+import * as Chunk from "effect/Chunk"
+import * as ParseResult from "effect/ParseResult"
+import { lookUp, notFound } from "../../../internal/lookup.ts"
+import { wireName } from "../../../internal/names.ts"
+import { failureText } from "../../../internal/present.ts"
+import { shorten, wellFormed } from "../../../internal/text.ts"
+import type { Toolkit } from "../../../Toolkit.ts"
+import { type Fields, records, string } from "../../../wire/internal/body.ts"
+import type { Part } from "./reply.ts"
+
+/** What failed to decode: all the parts of a whole reply, or one chunk of a stream. */
+const refusedParts = ({ cause }: MalformedOutput): Array<Fields> => {
+  const actual: unknown = ParseResult.isParseError(cause) ? cause.issue.actual : undefined
+  return records(Chunk.isChunk(actual) ? Chunk.toArray(actual) : actual)
+}
+
+const unknownName = (error: MalformedOutput, toolkit: Toolkit): string | undefined =>
+  refusedParts(error)
+    .flatMap((part) => (part["type"] === "tool-call" ? string(part["name"]) : []))
+    .find((name) => lookUp(toolkit, name) === undefined || wireName(name) !== name)
+
+/** The parts of a whole reply that was refused for a tool's name. The pipeline can answer that call and run the rest. */
+export const salvage = (error: MalformedOutput, toolkit: Toolkit): ReadonlyArray<Part> | undefined =>
+  // They are what the provider's package gave, under its own types.
+  unknownName(error, toolkit) === undefined ? undefined : (refusedParts(error) as unknown as Array<Part>)
+
+/** What to tell the model when some of its reply is lost. Running the rest could do half of what it meant. */
+export const rejection = (error: MalformedOutput, toolkit: Toolkit): string | undefined => {
+  const name = unknownName(error, toolkit)
+  if (name !== undefined) return failureText(notFound(toolkit, name, ""), false)
+  const description = error.description ?? ""
+  if (!/parse tool call parameters/i.test(description)) return undefined
+  const detail = wellFormed(shorten(description, 700))
+  return `The arguments of a call were not valid JSON. Make every call again, each with one valid JSON object.\n${detail}`
+}

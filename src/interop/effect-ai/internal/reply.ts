@@ -1,0 +1,130 @@
+/** Builds a reply from `@effect/ai`'s parts, whole or streamed. */
+import type * as Response from "@effect/ai/Response"
+import { noUsage } from "../../../agent/internal/history.ts"
+import type { Model } from "../../../agent/Model.ts"
+import type { ToolCall } from "../../../ToolCall.ts"
+import { type Fields, fields, keep, tokens } from "../../../wire/internal/body.ts"
+import { sanitise } from "../../../wire/internal/exchanges.ts"
+import { reportTextCalls } from "../../../wire/internal/text-calls.ts"
+import type { FinishReason, Reply } from "../../../wire/Reply.ts"
+import { argumentsOf } from "./declarations.ts"
+
+/** The format of `Reply.native`. Its items are encoded parts of a prompt, and users store them. */
+export const format = "effect-ai"
+
+/** Parts that `@effect/ai` refused arrive undecoded. The fields that are read here are the same in both forms. */
+export type Part = Response.AnyPart | Response.AnyPartEncoded
+
+interface Block {
+  readonly type: "text" | "reasoning" | "tool-call"
+  /** For a call, its arguments so far. */
+  text: string
+  readonly options: Map<string, Fields>
+  /** It has no `arguments` until it is whole. */
+  call?: ToolCall
+}
+
+const reasons: Partial<Record<Response.FinishReason, FinishReason>> = {
+  stop: "stop",
+  length: "length",
+  pause: "pause",
+  "content-filter": "content_filter",
+  "tool-calls": "tool_calls"
+}
+
+export class ReplyBuilder {
+  finish: Pick<Response.FinishPartEncoded, "reason" | "usage"> | undefined
+  private readonly blocks: Array<Block> = []
+  private readonly open = new Map<string, Block>()
+
+  constructor(private readonly onDelta?: Model.Request["onDelta"]) {}
+
+  get text(): string {
+    return this.blocks.map(({ text, type }) => (type === "text" ? text : "")).join("")
+  }
+
+  push(part: Part): void {
+    switch (part.type) {
+      case "text":
+      case "reasoning":
+        return this.add(this.start(part.type), part, part.text)
+      case "text-start":
+        return this.add(this.start("text", part.id), part)
+      case "reasoning-start":
+        return this.add(this.start("reasoning", part.id), part)
+      case "text-delta":
+      case "text-end":
+        return this.add(this.resume("text", part.id), part, "delta" in part ? part.delta : "")
+      case "reasoning-delta":
+      case "reasoning-end":
+        return this.add(this.resume("reasoning", part.id), part, "delta" in part ? part.delta : "")
+      case "tool-params-start":
+        if (part.providerExecuted !== true) this.start("tool-call", part.id).call = { id: part.id, name: part.name }
+        return
+      case "tool-params-delta":
+        return this.add(this.resume("tool-call", part.id), part, part.delta)
+      case "tool-call": {
+        if (part.providerExecuted === true) return
+        const block = this.resume("tool-call", part.id)
+        // A later call may have the same id.
+        this.open.delete(`tool-call ${part.id}`)
+        block.call = { id: part.id, name: part.name, arguments: argumentsOf(part.params ?? {}) }
+        return this.add(block, part)
+      }
+      case "finish":
+        this.finish = part
+    }
+  }
+
+  build(): Reply {
+    const { reason = "unknown", usage } = this.finish ?? {}
+    const calls = this.blocks.flatMap(({ call, text }, i): Array<ToolCall> => {
+      if (call === undefined) return []
+      if (!("arguments" in call)) return [{ ...call, arguments: text, cutOff: true }]
+      // A provider that parses arguments itself can close ones that were cut off.
+      return [reason === "length" && i === this.blocks.length - 1 ? { ...call, cutOff: true } : call]
+    })
+    const items = this.blocks.flatMap(({ call, options, text, type }): Array<Fields> => {
+      const kept = { type, options: Object.fromEntries(options) }
+      if (type === "tool-call") return call === undefined ? [] : [{ ...kept, id: call.id }]
+      return text === "" && options.size === 0 ? [] : [{ ...kept, text }]
+    })
+    return reportTextCalls({
+      calls,
+      text: this.text,
+      finishReason: reasons[reason] ?? "other",
+      usage:
+        usage === undefined
+          ? noUsage
+          : {
+              inputTokens: tokens(usage.inputTokens),
+              outputTokens: tokens(usage.outputTokens),
+              cachedInputTokens: tokens(usage.cachedInputTokens),
+              reasoningTokens: tokens(usage.reasoningTokens)
+            },
+      native: { format, items: JSON.parse(JSON.stringify(sanitise(items))) }
+    })
+  }
+
+  private start(type: Block["type"], id?: string): Block {
+    const block: Block = { type, text: "", options: new Map() }
+    this.blocks.push(block)
+    if (id !== undefined) this.open.set(`${type} ${id}`, block)
+    return block
+  }
+
+  private resume(type: Block["type"], id: string): Block {
+    return this.open.get(`${type} ${id}`) ?? this.start(type, id)
+  }
+
+  /** A signature can come with any part of a block. What a provider gives as `metadata`, it takes back as `options`. */
+  private add(block: Block, { metadata }: Part, delta = ""): void {
+    for (const [provider, given] of Object.entries(fields(metadata))) {
+      const known = keep(fields(given), (_, value) => value !== undefined)
+      block.options.set(provider, { ...block.options.get(provider), ...known })
+    }
+    block.text += delta
+    if (delta !== "" && block.type !== "tool-call")
+      this.onDelta?.({ _tag: block.type === "text" ? "Text" : "Reasoning", delta })
+  }
+}
