@@ -33,6 +33,8 @@ export interface Definition {
   readonly nested: Toolkit | undefined
   readonly input: Codec
   readonly output: Codec | undefined
+  /** Gives what the model gets in place of the encoded result, for a tool that shows it less than the host. */
+  readonly view?: (value: unknown, call: CallState) => Effect.Effect<unknown>
   readonly failure: Codec | undefined
   readonly exposeErrors: boolean
   readonly exclusive: boolean

@@ -141,11 +141,22 @@ export const unfinished = (
     : Effect.zipRight(logCause(call, "A tool failed while its deadline stopped it.", cause), outcome)
 }
 
+/** An `Either` is an Effect too, but as one it would fail with its left. */
+const settled = <A, E>(
+  result: Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>
+): Effect.Effect<Either.Either<A, E>> =>
+  // As in `check`.
+  Either.isEither(result) ? Effect.succeed(result as Either.Either<A, E>) : result
+
 /** The outcome of a handler that returned `value`. */
 export const returned = (call: CallState, tool: Tool.Any, value: unknown): Effect.Effect<Outcome> => {
-  const { exposeErrors, output } = definitionOf(tool)
+  const { exposeErrors, output, view } = definitionOf(tool)
   return Effect.flatMap(
-    check(call, tool, () => encode(output, value)),
+    check(call, tool, () =>
+      view === undefined
+        ? encode(output, value)
+        : Effect.flatMap(view(value, call), (shown) => settled(encode(undefined, shown)))
+    ),
     ({ exit, timedOut }) => {
       if (Exit.isFailure(exit) && !Cause.isDie(exit.cause)) return unfinished(call, tool, exit.cause, timedOut)
       const result = Exit.getOrElse(exit, (cause) =>
