@@ -1,0 +1,80 @@
+/** Asks a provider of the SDK directly. Through `generateText`, arguments would be parsed before our repair saw them. */
+import { gateway, type LanguageModel, wrapLanguageModel } from "ai"
+import * as Clock from "effect/Clock"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { type Advice, withRetries } from "../../../agent/internal/retry.ts"
+import type { Model } from "../../../agent/Model.ts"
+import { type ModelError, ModelNetworkError, ModelServerError, ModelTimeout } from "../../../agent/model-failures.ts"
+import { messageOf } from "../../../internal/describe.ts"
+import type { ModelOptions } from "../AiSdk.ts"
+import { modelErrorOf } from "./model-errors.ts"
+import type { CallOptions, Generated, ProviderModel } from "./provider.ts"
+import { isMalformed, replyOf } from "./reply.ts"
+import { requestOf } from "./request.ts"
+import { Assembly } from "./stream.ts"
+
+/** Wrapping a model brings one of an older specification up to date. */
+const resolve = (model: LanguageModel): ProviderModel =>
+  wrapLanguageModel({
+    model: typeof model === "string" ? (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) : model,
+    middleware: []
+  })
+
+const attempt = (
+  model: LanguageModel,
+  { maxRetries: _, stallTimeout = "2 minutes", timeout = "10 minutes", ...settings }: ModelOptions,
+  request: Model.Request,
+  advice: Advice
+): Effect.Effect<Generated, ModelError, Scope.Scope> =>
+  Effect.gen(function* () {
+    const fail = (thrown: unknown, stage: "request" | "read" | "part"): Effect.Effect<never, ModelError> =>
+      Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(modelErrorOf(thrown, stage, advice, now)))
+    const within = <A>(stage: "request" | "read", start: () => PromiseLike<A>): Effect.Effect<A, ModelError> => {
+      const [duration, what] =
+        stage === "read" ? [stallTimeout, "The reply stalled"] : [timeout, "The model did not answer"]
+      return Effect.tryPromise(async () => start()).pipe(
+        Effect.catchAll(({ error }) => fail(error, stage)),
+        Effect.timeoutFail({
+          duration,
+          onTimeout: () => new ModelTimeout({ message: `${what} for ${Duration.format(duration)}.` })
+        })
+      )
+    }
+    const { signal } = yield* Effect.acquireRelease(
+      Effect.sync(() => new AbortController()),
+      (controller) => Effect.sync(() => controller.abort())
+    )
+    const call = (): CallOptions => ({ ...settings, ...requestOf(request), abortSignal: signal })
+    if (request.onDelta === undefined) return yield* within("request", () => resolve(model).doGenerate(call()))
+
+    const reader = (yield* within("request", () => resolve(model).doStream(call()))).stream.getReader()
+    yield* Effect.addFinalizer(() => Effect.sync(() => void reader.cancel().catch(() => {})))
+    const assembly = new Assembly(request.onDelta)
+    while (assembly.generated === undefined) {
+      const { done, value } = yield* within("read", () => reader.read())
+      if (done) return yield* new ModelNetworkError({ message: "The stream ended before the reply did." })
+      if (value.type === "error") return yield* fail(value.error, "part")
+      assembly.add(value)
+    }
+    return assembly.generated
+  })
+
+const conclude = (generated: Generated): Effect.Effect<Model.Response, ModelError> =>
+  Effect.gen(function* () {
+    for (const warning of generated.warnings) yield* Effect.logWarning(`The provider warns: ${messageOf(warning)}`)
+    const { raw, unified } = generated.finishReason
+    if (unified !== "error" || isMalformed(generated.finishReason)) return replyOf(generated)
+    return yield* new ModelServerError({
+      message: `The provider ended the reply with "${raw ?? unified}".`,
+      providerCode: raw
+    })
+  })
+
+export const makeClient = (model: LanguageModel, options: ModelOptions): Model["Type"] => ({
+  generate: (request) =>
+    withRetries(request, options.maxRetries, (advice) =>
+      Effect.flatMap(Effect.scoped(attempt(model, options, request, advice)), conclude)
+    )
+})

@@ -1,0 +1,82 @@
+/** A toolkit as the SDK's tools and hooks. */
+import { jsonSchema, type Tool as SdkTool } from "ai"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Runtime from "effect/Runtime"
+import { Approver } from "../../../Approver.ts"
+import { definitionOf } from "../../../internal/definition.ts"
+import type * as Tool from "../../../Tool.ts"
+import type { Toolkit } from "../../../Toolkit.ts"
+import { declare, type Declared } from "../../../wire/internal/definitions.ts"
+import type { Result, Tools, ToolsOptions } from "../AiSdk.ts"
+import { carrying } from "./errors.ts"
+import { Host } from "./host.ts"
+import { mediaPart } from "./media.ts"
+import { repairHook } from "./repair.ts"
+
+type Exposed = SdkTool<unknown, Result>
+
+const nobody: Approver["Type"] = { decide: () => Effect.succeed([]) }
+
+const accept = (value: unknown) => ({ success: true, value }) as const
+const reject = (message: string) => ({ success: false, error: new TypeError(message) }) as const
+
+const executed = (host: Host, tool: Tool.Any, { description, parameters }: Declared): Exposed => ({
+  description,
+  // The pipeline decodes, as the SDK would send a decoded value back to the model. Only what cannot stand in a
+  // conversation is refused here, which sends it to the repair hook.
+  inputSchema: jsonSchema(parameters, {
+    validate: (value) => (Predicate.isRecord(value) ? accept(value) : reject("The arguments must be a JSON object."))
+  }),
+  execute: async (input, execution) => {
+    const outcome = await host.execute(tool, input, execution)
+    if (outcome._tag !== "Success") throw carrying(new Error(), outcome)
+    return { text: outcome.text, media: outcome.media }
+  },
+  toModelOutput: ({ output }) => {
+    const text = output.text.trim() === "" ? "(empty result)" : output.text
+    return output.media.length === 0
+      ? { type: "text", value: text }
+      : { type: "content", value: [{ type: "text", text }, ...output.media.map(mediaPart)] }
+  }
+})
+
+/** It has no `execute` to stop a call in, so its schema and its own `needsApproval` do that. */
+const external = (host: Host, tool: Tool.Any, { description, parameters }: Declared): Exposed => ({
+  description,
+  inputSchema: jsonSchema(parameters, {
+    validate: async (value) => {
+      const examined = Predicate.isRecord(value) ? await host.examine(tool, value) : undefined
+      if (examined === undefined) return reject("The arguments do not match the schema.")
+      return examined.verdict === "deny" ? reject("A rule forbids this call.") : accept(examined.arguments)
+    }
+  }),
+  outputSchema: jsonSchema({}),
+  needsApproval: (input, execution) => host.asks(tool, input, execution)
+})
+
+export const expose = (toolkit: Toolkit, options: ToolsOptions = {}): Effect.Effect<Tools> =>
+  Effect.map(Effect.runtime<never>(), (runtime) => {
+    const approver = Option.getOrElse(Context.getOption(runtime.context, Approver), () => nobody)
+    const host = new Host(Runtime.provideService(runtime, Approver, approver), options)
+    const tools: Array<[string, Exposed]> = []
+    const approvals: Array<[string, Tools["toolApproval"][string]]> = []
+    declare(toolkit, "openai-chat").tools.forEach((declared, i) => {
+      const tool = toolkit.tools[i]!
+      tools.push([declared.name, (definitionOf(tool).external ? external : executed)(host, tool, declared)])
+      // A denial is left to the pipeline, so that it has an outcome and our text like any other failure.
+      approvals.push([
+        declared.name,
+        async (input, execution) => ((await host.asks(tool, input, execution)) ? "user-approval" : "not-applicable")
+      ])
+    })
+    const byName = Object.fromEntries(tools)
+    // One function for all tools would override the `needsApproval` of tools that the user adds.
+    return {
+      tools: byName,
+      repairToolCall: repairHook(host, toolkit, byName),
+      toolApproval: Object.fromEntries(approvals)
+    }
+  })

@@ -1,0 +1,75 @@
+/** A model request as a provider of the SDK takes it. */
+import type { Model } from "../../../agent/Model.ts"
+import { wireName } from "../../../internal/names.ts"
+import { declare } from "../../../wire/internal/definitions.ts"
+import { type Exchange, sanitise } from "../../../wire/internal/exchanges.ts"
+import { type AssistantTurn, turnsOf } from "../../internal/turns.ts"
+import { mediaPart } from "./media.ts"
+import type { AssistantPart, CallOptions, PromptMessage } from "./provider.ts"
+import { format } from "./reply.ts"
+
+const callPart = ({ id, input, name }: Exchange) =>
+  ({ type: "tool-call", toolCallId: id, toolName: name, input }) as const
+
+/** The provider's own parts in their order, each call with its metadata. Calls that it has no part for come last. */
+const assistantParts = ({ content, exchanges, native }: AssistantTurn): Array<AssistantPart> => {
+  const own: ReadonlyArray<unknown> =
+    native?.format === format ? sanitise(native.items) : [{ type: "text", text: content }]
+  const left = [...exchanges]
+  // `reply.ts` wrote the items of this format.
+  const parts = (own as ReadonlyArray<AssistantPart>).flatMap((part): Array<AssistantPart> => {
+    if (part.type === "text" && part.text.trim() === "" && part.providerOptions === undefined) return []
+    if (part.type !== "tool-call" || part.providerExecuted === true) return [part]
+    const at = left.findIndex(({ call }) => call.id === part.toolCallId)
+    return at < 0 ? [] : [{ ...part, ...callPart(left.splice(at, 1)[0]!) }]
+  })
+  return [...parts, ...left.map(callPart)]
+}
+
+const turnMessages = (turn: AssistantTurn): Array<PromptMessage> => {
+  const results = turn.exchanges.map(
+    ({ id, isError, name, text }) =>
+      ({
+        type: "tool-result",
+        toolCallId: id,
+        toolName: name,
+        output: { type: isError ? "error-text" : "text", value: text }
+      }) as const
+  )
+  // Inside a result, a Chat Completions provider would send an image as base64 text, and a failure can hold none.
+  const media = turn.exchanges.flatMap(({ id, media: all, name }) =>
+    all.length === 0
+      ? []
+      : [{ type: "text", text: `Attached to the result of ${name} (${id}):` } as const, ...all.map(mediaPart)]
+  )
+  const messages: Array<PromptMessage> = [
+    { role: "assistant", content: assistantParts(turn) },
+    { role: "tool", content: results },
+    { role: "user", content: media }
+  ]
+  return messages.filter(({ content }) => content.length > 0)
+}
+
+export const requestOf = ({ messages, toolChoice, toolkit }: Model.Request): CallOptions => {
+  const prompt = turnsOf(messages).flatMap((turn): Array<PromptMessage> => {
+    if (turn.role === "assistant") return turnMessages(turn)
+    const { content } = turn
+    return [
+      turn.role === "system"
+        ? { role: "system", content }
+        : { role: "user", content: [{ type: "text", text: content }] }
+    ]
+  })
+  if (toolkit.tools.length === 0) return { prompt }
+  return {
+    prompt,
+    tools: declare(toolkit, "openai-chat").tools.map(({ description, name, parameters }) => ({
+      type: "function",
+      name,
+      description,
+      inputSchema: parameters
+    })),
+    toolChoice:
+      typeof toolChoice === "object" ? { type: "tool", toolName: wireName(toolChoice.name) } : { type: toolChoice }
+  }
+}
