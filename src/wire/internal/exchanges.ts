@@ -7,7 +7,7 @@ import { quote, wellFormed } from "../../internal/text.ts"
 import type { Media } from "../../Outcome.ts"
 import type { ToolCall } from "../../ToolCall.ts"
 import type { Reply, Result } from "../Reply.ts"
-import { type Fields, type Format, records } from "./body.ts"
+import { type Fields, records } from "./body.ts"
 
 export interface Exchange {
   readonly call: ToolCall
@@ -127,7 +127,7 @@ export const weave = (
   reply: Reply,
   paired: ReadonlyArray<Exchange>,
   format: {
-    readonly name: Format
+    readonly name: string
     readonly plain: (text: string) => Fields
     /** The id of a call item, and `undefined` for any other item. */
     readonly callId: (item: Fields) => unknown

@@ -5,7 +5,7 @@ import * as Encoding from "effect/Encoding"
 import { noUsage } from "../../../agent/internal/history.ts"
 import type { Message } from "../../../agent/Message.ts"
 import { type Parts, toPart } from "../../../wire/internal/attachments.ts"
-import type { Fields, Format } from "../../../wire/internal/body.ts"
+import type { Fields } from "../../../wire/internal/body.ts"
 import { type Exchange, sanitise, weave } from "../../../wire/internal/exchanges.ts"
 import { type AssistantTurn, turnsOf } from "../../internal/turns.ts"
 import { format } from "./reply.ts"
@@ -29,7 +29,7 @@ const parts: Parts<Fields> = {
 
 const said = ({ content, exchanges, native }: AssistantTurn): Array<Fields> =>
   weave({ calls: [], text: content, finishReason: "stop", usage: noUsage, ...(native && { native }) }, exchanges, {
-    name: format as Format, // `weave` only compares it with the format of `native`.
+    name: format,
     plain: text,
     callId: (item) => (item["type"] === "tool-call" ? item["id"] : undefined),
     write: ({ id, input, name }, item) => ({ ...item, type: "tool-call", id, name, params: input })
