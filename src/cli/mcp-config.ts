@@ -64,8 +64,11 @@ export const readConfig = async (path: string): Promise<Array<readonly [name: st
     throw new CommandError("usage", error.message)
   })
   // Editors allow comments and trailing commas in these files.
-  const json = readJson(text, { maxDepth: 64, repair: true })
-  if (Either.isLeft(json)) throw refuse(`it is not JSON: ${formatIssues([json.left]).join()}`)
+  const json = readJson(text.trim() || "{}", { maxDepth: 64, repair: true })
+  if (Either.isLeft(json))
+    throw refuse(
+      `it is not JSON: ${json.left.reason === "CutOff" ? "it ends too early." : formatIssues([json.left]).join()}`
+    )
   const { doubtfulPath, repairs, value } = json.right
   if (doubtfulPath !== undefined && repairs.length > 0) throw refuse(formatIssues([doubtfulPath]).join())
   const file = Schema.decodeUnknownEither(File)(value)

@@ -89,7 +89,8 @@ it("serves HTTP with the token from the environment, which another command reach
 })
 
 it.concurrent.each([
-  ["{", "it is not JSON"],
+  ["{", "it is not JSON: it ends too early"],
+  ["", "it names no"],
   ["{}", "names no server"],
   ['{"mcpServers":{"a":{}}}', "either a `command` or a `url`"],
   ['{"mcpServers":{"a":{"command":"x","env":["KEY=hunter2"]}}}', "mcpServers.a.env"],

@@ -37,5 +37,5 @@ for (const [args, peer] of [
 ]) {
   const { status, stderr } = spawnSync("node_modules/.bin/toolcall", args, { encoding: "utf8" })
   assert.equal(status, 2)
-  assert.match(stderr, new RegExp(`^toolcall: .*Run: npm install ${peer}.*\n$`))
+  assert.match(stderr, new RegExp(`^toolcall: .*Run: npm install ${String(peer)}.*\n$`))
 }
