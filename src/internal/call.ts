@@ -22,6 +22,8 @@ export class CallState extends Control {
   media: ReadonlyArray<Media> = none
   /** The whole JSON of the result or of the declared failure, for a route that does not cut it. */
   json: string | undefined
+  /** What the model reads of a success in place of `json`, if an adapter has a better text. */
+  shown: string | undefined
   outcome: Outcome | undefined
   /** The JSON that was decoded, after any repair. */
   arguments: unknown

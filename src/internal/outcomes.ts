@@ -164,7 +164,7 @@ export const returned = (call: CallState, tool: Tool.Any, value: unknown): Effec
       )
       if (Either.isRight(result)) {
         call.json = result.right.json
-        return Effect.map(fit(call, successText(result.right)), (text): Outcome => ({
+        return Effect.map(fit(call, call.shown ?? successText(result.right)), (text): Outcome => ({
           _tag: "Success",
           ...common(call, text),
           media: call.media,

@@ -5,6 +5,7 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Runtime from "effect/Runtime"
+import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type * as Agent from "../agent/Agent.ts"
 import type { Transcript } from "../agent/failures.ts"
@@ -16,18 +17,21 @@ import type * as Batch from "../Batch.ts"
 import { runSession } from "../internal/batch.ts"
 import { Session } from "../internal/session.ts"
 import { settingsOf } from "../internal/settings.ts"
-import { isFault } from "../internal/supervise.ts"
+import { isFault, shield } from "../internal/supervise.ts"
 import { guarded } from "../internal/telemetry.ts"
 import type * as Tool from "../Tool.ts"
 import type { ToolCall } from "../ToolCall.ts"
 import type * as Toolkit from "../Toolkit.ts"
 import type { Reply } from "../wire/Reply.ts"
 
-/** Answers one request. If it rejects, the call is denied. `signal` aborts once nobody waits for the answer. */
+/**
+ * Answers one request: `true` approves it, and `false` or a rejection denies it. `signal` aborts once nobody waits for
+ * the answer.
+ */
 export type Approve = (
   request: Approver.Request,
   signal: AbortSignal
-) => Approver.Decision | PromiseLike<Approver.Decision>
+) => boolean | Approver.Decision | PromiseLike<boolean | Approver.Decision>
 
 interface Hosting {
   /** Stops the work. The promise still resolves, once the finalizers have run. */
@@ -58,25 +62,44 @@ export interface Interrupted extends Transcript {
   readonly _tag: "Interrupted"
 }
 
-const hosted = <A, E>(
-  work: Effect.Effect<A, E>,
-  { approve, layer = Layer.empty }: Hosting
-): Effect.Effect<A, unknown> => {
-  const approver = approve && Approver.each((request) => Effect.promise(async (signal) => approve(request, signal)))
-  return Effect.provide(work, Layer.merge(layer, approver ?? Layer.empty))
-}
+const approverOf = (approve: Approve): Layer.Layer<Approver> =>
+  Approver.each((request) =>
+    Effect.promise(async (signal) => {
+      const answer = await approve(request, signal)
+      return typeof answer === "boolean" ? { _tag: answer ? "Approve" : "Deny" } : answer
+    })
+  )
 
 /** `Effect.runPromise` would reject with a wrapper that has lost the error's class. */
-const finish = async <A>(work: Effect.Effect<A, unknown>): Promise<A> => {
-  const exit = await Effect.runPromiseExit(work)
-  if (Exit.isSuccess(exit)) return exit.value
-  throw Cause.squash(exit.cause)
-}
+const unwrap = <A>(exit: Exit.Exit<A, unknown>): A =>
+  Exit.getOrElse(exit, (cause) => {
+    throw Cause.squash(cause)
+  })
 
-const whileListening = <A>(signal: AbortSignal | undefined, stop: () => void, wait: () => Promise<A>): Promise<A> => {
-  if (signal?.aborted === true) stop()
+/** Gives `undefined` if the signal stopped `work`, or kept it from starting. */
+const host = async <A, R>(
+  work: Effect.Effect<A, never, R>,
+  own: Layer.Layer<R, unknown>,
+  { approve, layer = Layer.empty, signal }: Hosting
+): Promise<A | undefined> => {
+  if (signal?.aborted === true) return undefined
+  const services = Layer.mergeAll(own, layer, approve === undefined ? Layer.empty : approverOf(approve))
+  const run = Effect.acquireUseRelease(
+    Scope.make(),
+    (scope) => Effect.flatMap(Layer.buildWithScope(services, scope), (context) => Effect.provide(work, context)),
+    // By now the tools have run, and their outcomes must not be lost over this.
+    (scope, exit) =>
+      Effect.catchAllCause(Scope.close(scope, exit), (cause) =>
+        Effect.logError("The layer could not be released.", cause)
+      )
+  )
+  // It yields first, so that nothing runs before the listener is there.
+  const fiber = Effect.runFork(Effect.zipRight(Effect.yieldNow(), run))
+  const stop = (): void => fiber.unsafeInterruptAsFork(fiber.id())
   signal?.addEventListener("abort", stop)
-  return wait().finally(() => signal?.removeEventListener("abort", stop))
+  const exit = await Effect.runPromise(Fiber.await(fiber))
+  signal?.removeEventListener("abort", stop)
+  return Exit.isFailure(exit) && !isFault(exit.cause) ? undefined : unwrap(exit)
 }
 
 /** `Batch.settle`: one outcome per call, in call order, also after an abort. */
@@ -89,16 +112,16 @@ export const settle: <K extends Toolkit.Toolkit>(
   calls: Iterable<ToolCall>,
   options: Batch.Options & Hosting & { readonly onEvent?: (event: Batch.Event) => void } = {}
 ) => {
-  const { onEvent, signal } = options
+  const { onEvent } = options
   const session = new Session(settingsOf(options), { listener: onEvent && guarded(Runtime.defaultRuntime, onEvent) })
-  const work = hosted(Effect.uninterruptible(Effect.suspend(() => runSession(session, toolkit, calls))), options)
-  return (
-    await whileListening(
-      signal,
-      () => session.stop(),
-      () => finish(work)
-    )
-  ).outcomes
+  const all = Array.from(calls)
+  const work = Effect.uninterruptibleMask((restore) =>
+    shield(runSession(session, toolkit, all), () => session.stop(), restore)
+  )
+  await host(work, Layer.empty, options)
+  // Calls that the signal kept from starting get their outcomes too.
+  if (session.calls.length < all.length) await Effect.runPromise((session.stop(), work))
+  return session.outcomes
 }) as never // The pipeline erases the types of tools.
 
 /** `Agent.run`. However the run ends, the result has a conversation that can be sent again. */
@@ -118,15 +141,7 @@ export const runAgent: <
 ) => {
   const loop = loopOf(options)
   const ended = Effect.catchAll(loop.run(), (error) => Effect.succeed({ _tag: "Failed", error, ...loop.transcript }))
-  const fiber = Effect.runFork(
-    Effect.zipRight(Effect.yieldNow(), hosted(Effect.provide(ended, options.model), options))
-  )
-  const exit = await whileListening(
-    options.signal,
-    () => fiber.unsafeInterruptAsFork(fiber.id()),
-    () => Effect.runPromise(Fiber.await(fiber))
-  )
-  return Exit.isFailure(exit) && !isFault(exit.cause) ? { _tag: "Interrupted", ...loop.transcript } : finish(exit)
+  return (await host<unknown, Model>(ended, options.model, options)) ?? { _tag: "Interrupted", ...loop.transcript }
 }) as never // As in `settle`.
 
 /** The part of a wire format that `parse` uses. */
@@ -140,8 +155,8 @@ interface Format {
  * `InvalidReply`, `ProviderError` or what the stream threw.
  */
 export const parse = (format: Format, body: unknown): Promise<Reply> =>
-  finish(
+  Effect.runPromiseExit(
     Symbol.asyncIterator in Object(body)
       ? format.parseStream(Stream.fromAsyncIterable(Object(body), (thrown) => thrown))
       : format.parse(body)
-  )
+  ).then(unwrap)

@@ -96,6 +96,10 @@ it.live("needsApproval asks the Approver, and denies if there is none or if it t
     expect(yield* both).toEqual(["Success", "ToolDenied", "ToolDenied", "ToolDenied"])
     const approver = Approver.each(() => Effect.succeed({ _tag: "Approve" }))
     expect(yield* Effect.provide(both, approver)).toEqual(["Success", "Success", "ToolDenied", "Success"])
+    const blind = AiSdk.toolkit({
+      t: tool({ inputSchema, needsApproval: (_, { messages }) => messages.length > 0, execute: ({ n }) => n })
+    })
+    expect((yield* settle(blind, { n: 1 })).map(kind)).toEqual(["ToolDenied"])
     expect(yield* Tool.call(some.tools[0]!, { n: 1 })).toBe(1)
     expect((yield* silent(Effect.flip(Tool.call(some.tools[0]!, { n: 11 }))))._tag).toBe("ToolDenied")
   })

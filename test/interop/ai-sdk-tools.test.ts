@@ -234,6 +234,15 @@ describe.each(["generateText", "streamText"] as const)("under %s", (loop) => {
     })
   )
 
+  it.scopedLive("only true approves, and the text false does not", () =>
+    Effect.gen(function* () {
+      const { effects, toolkit } = bank()
+      const { run } = yield* setUp(toolkit, [calling(["wipe", '{"n":1}'])])
+      yield* Effect.ignore(run({ messages: answering(yield* run(), "false" as never) }))
+      expect(effects).toEqual([])
+    })
+  )
+
   it.scopedLive("a call that the user refused does not run", () =>
     Effect.gen(function* () {
       const { effects, toolkit } = bank()

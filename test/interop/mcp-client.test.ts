@@ -10,6 +10,7 @@ import { ScriptedModel } from "effect-toolcall/testing"
 import { OpenAiChat } from "effect-toolcall/wire"
 import { root, scratch } from "../support/cli.ts"
 import { call, captureLogs, errorOf, kind, SECRET, silent, valueOf } from "../support/core.ts"
+import { serve } from "../support/server.ts"
 import { protocols } from "../support/mcp.ts"
 
 const { folder, write } = scratch()
@@ -70,7 +71,8 @@ it.scopedLive("server-filesystem's tools serve a script and the agent", () =>
       expect.objectContaining({ content: '{"content":"milk"}' }),
       expect.objectContaining({ content: expect.stringMatching(/^Denied/) })
     ])
-    expect(messages[2]).not.toHaveProperty("media")
+    const image = yield* one(toolkit, "read_media_file", { path: write("a.png", new Uint8Array(3000)) })
+    expect([image.media.length, image.text.length < 200]).toEqual([1, true])
   })
 )
 
@@ -94,8 +96,11 @@ describe("a server that misbehaves", () => {
     Effect.gen(function* () {
       const { capture, lines } = captureLogs()
       const { toolkit } = yield* capture(awkward())
-      expect(toolkit.tools.map(({ name }) => name).join()).toBe("full,misshapen,claims,die,grow,late,refuse,summary")
+      expect(toolkit.tools.map(({ name }) => name).join()).toBe(
+        "full,misshapen,sloppy,claims,die,grow,late,refuse,summary"
+      )
       expect(lines.map(({ message }) => message)).toEqual([
+        expect.stringMatching(/"broken".*malformed/),
         expect.stringMatching(/"remote".*never fetched/),
         expect.stringMatching(/"full".*twice/)
       ])
@@ -124,10 +129,23 @@ describe("a server that misbehaves", () => {
         expect.stringContaining("a must be even")
       ])
       expect(kind(misshapen!)).toBe("InvalidToolOutput")
-      expect([valueOf(summary), atob(summary!.media[0]!.data)]).toEqual([
+      expect([valueOf(summary), summary!.text]).toEqual([
         { rows: [1] },
-        expect.stringMatching(/^2 more rows.*malformed/s)
+        expect.stringMatching(/^{"rows":\[1]}\n2 more rows.*malformed/s)
       ])
+      expect(yield* one(toolkit, "sloppy")).toMatchObject({
+        value: expect.stringMatching(/^done\n.*malformed/),
+        media: [{ data: "AAAA" }]
+      })
+    }).pipe(silent)
+  )
+
+  it.live("is ended with the scope, though a shell started it and it ignores the end of its input", () =>
+    Effect.gen(function* () {
+      const LOG = write("pid.log", "")
+      const args = ["-c", '"$0" "$1"; true', process.execPath, join(root, "test/support/awkward-server.mjs")]
+      yield* Effect.scoped(McpClient.connect({ command: "sh", args, env: { LOG, STAY: "1" } }))
+      expect(readFileSync(LOG, "utf8")).toBe("ended")
     }).pipe(silent)
   )
 
@@ -173,6 +191,8 @@ describe("a server that misbehaves", () => {
       const script = (code: string) => ({ command: process.execPath, args: ["-e", code] })
       const { url } = yield* Effect.scoped(McpServer.http(Toolkit.make(), { port: 0 }))
       expect(yield* why({ command: "no-such-program" })).toContain("ENOENT")
+      expect(yield* why({ ...script(""), cwd: join(folder, "gone") })).toContain("`cwd`")
+      expect(yield* why({ url })).toContain("ECONNREFUSED")
       expect(yield* why(script("console.error('set API_KEY'); process.exit(1)"))).toContain("It wrote: set API_KEY")
       expect(yield* why({ ...script("process.stdin.resume()"), connectTimeout: 500 })).toContain("did not answer")
       for (const config of [
@@ -214,4 +234,41 @@ it.scopedLive.each(protocols)(
       yield* McpServer.http(toolkit, { port: Number(new URL(url).port), token: "t" })
       expect([(yield* one(remote, "ping")).text, runs]).toEqual(["pong", 1])
     }).pipe(silent)
+)
+
+it.scopedLive.each([
+  [404, true],
+  [202, true],
+  [429, false]
+] as const)("HTTP %s to a call is a failure at once, and is not sent again", ([status, sent]) =>
+  Effect.gen(function* () {
+    let calls = 0
+    const url = yield* serve(({ id, method }, response) => {
+      if (method === "tools/call" || id === undefined)
+        return response.writeHead(id === undefined ? 202 : (calls++, status)).end()
+      const result =
+        method === "initialize"
+          ? { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "", version: "" } }
+          : { tools: [{ name: "pay", inputSchema: { type: "object" } }] }
+      return response
+        .writeHead(200, { "content-type": "application/json" })
+        .end(JSON.stringify({ jsonrpc: "2.0", id, result }))
+    })
+    const { toolkit } = yield* McpClient.connect({ url, protocol: "2025-11-25" })
+    expect([errorOf(yield* one(toolkit, "pay")).reason.sent, calls]).toEqual([sent, 1])
+  })
+)
+
+it.scopedLive("a command that speaks only 2026-07-28 is reached too", () =>
+  Effect.gen(function* () {
+    const source = `import { McpServer } from "@modelcontextprotocol/server"
+      import { serveStdio } from "@modelcontextprotocol/server/stdio"
+      serveStdio(() => {
+        const server = new McpServer({ name: "new", version: "1" })
+        server.registerTool("ping", {}, () => ({ content: [{ type: "text", text: "pong" }] }))
+        return server
+      }, { legacy: "reject" })`
+    const { toolkit } = yield* McpClient.connect({ command: process.execPath, args: [write("modern.mjs", source)] })
+    expect((yield* one(toolkit, "ping")).text).toBe("pong")
+  })
 )

@@ -69,6 +69,21 @@ describe.each(protocols)("over HTTP, under %s", (protocol) => {
     })
   })
 
+  it.live("lists no schema that its own result fails, and sends no result that would end the connection", () => {
+    const output = Schema.Struct({ hex: Schema.String.pipe(Schema.pattern(/^[a-f]+$/i)), any: Schema.Unknown })
+    const tool = Tool.make("hex", {
+      description: "",
+      input: Schema.Struct({ n: Schema.Int }),
+      output,
+      run: ({ n }) => Effect.succeed({ hex: "A".repeat(n), any: undefined })
+    })
+    return using(Toolkit.make(tool), async (client) => {
+      await client.listTools()
+      expect((await client.callTool(act("hex", 2))).structuredContent).toEqual({ hex: "AA" })
+      expect(textOf(await client.callTool(act("hex", 11e6)))).toContain("did run")
+    })
+  })
+
   it.live("sends failures as the model's view, and gives the host the typed ones", () => {
     const outcomes: Array<any> = []
     const body = async (client: Client) => {

@@ -107,3 +107,13 @@ it("parse reads a body or a stream, and rejects with the typed error", async () 
     expect((await parse(OpenAiChat, body)).calls).toEqual(turn.calls)
   await expect(parse(OpenAiChat, { error: { message: "no" } })).rejects.toBeInstanceOf(ProviderError)
 })
+
+it("a layer that hangs or fails to close costs no outcome", async () => {
+  const toolkit = Toolkit.make(bank().wipe)
+  const calls = [call("wipe", { n: 1 }), call("wipe", { n: 2 })]
+  const approve = ({ input }: any) => input.n === 1
+  const broken = Layer.merge(layer, Layer.scopedDiscard(Effect.addFinalizer(() => Effect.die("on purpose"))))
+  expect((await settle(toolkit, calls, { approve, layer: broken })).map(kind)).toEqual(["Success", "ToolDenied"])
+  const stuck = { approve, layer: Layer.effectDiscard(Effect.never), signal: AbortSignal.timeout(20) }
+  expect(await settle(toolkit, calls, stuck)).toMatchObject([{ started: false }, { started: false }])
+})

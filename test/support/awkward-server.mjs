@@ -11,18 +11,39 @@ const pages = [
   [
     tool("full", { outputSchema }),
     tool("misshapen", { outputSchema }),
+    tool("sloppy", {
+      description: null,
+      inputSchema: { required: null },
+      outputSchema: { type: "array" },
+      annotations: { readOnlyHint: null }
+    }),
+    tool("broken", { description: 5 }),
     tool("claims", { annotations: { readOnlyHint: true } })
   ],
   [tool("remote", { inputSchema: { type: "object", properties: { a: { $ref: "https://schemas.invalid/a" } } } })],
   ["full", "die", "grow", "late", "refuse", "summary"].map((name) => tool(name))
 ]
 const results = {
+  sloppy: {
+    isError: null,
+    structuredContent: null,
+    content: [
+      { type: "text", text: "done", annotations: null },
+      { type: "hologram" },
+      { type: "image", mimeType: "image/png", data: "data:image/png;base64,AAAA" }
+    ]
+  },
   full: { isError: true, content: text("disk full"), structuredContent: { n: 0 } },
   misshapen: { content: [], structuredContent: { n: 0 } },
   summary: {
     content: [...text("2 more rows are hidden"), { type: "image", mimeType: "png", data: "AAAA" }],
     structuredContent: { rows: [1] }
   }
+}
+
+if (process.env.STAY) {
+  process.on("SIGTERM", () => (appendFileSync(process.env.LOG, "ended"), process.exit()))
+  setInterval(() => {}, 1000)
 }
 
 createInterface(process.stdin).on("line", (line) => {

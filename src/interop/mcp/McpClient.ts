@@ -36,7 +36,7 @@ export interface Options {
   readonly connectTimeout?: Duration.DurationInput | undefined
   /** After the server dies, the next call starts or reaches it anew. No call runs twice. Default: true. */
   readonly reconnect?: boolean | undefined
-  /** Default: the newer one that the server speaks. To find out, a command is started once more, briefly. */
+  /** Default: one that the server speaks. A URL is tried with the newer one first, and a command with the older. */
   readonly protocol?: "2025-11-25" | "2026-07-28" | undefined
 }
 

@@ -35,7 +35,7 @@ export interface HttpOptions<K extends Toolkit.Toolkit = Toolkit.Toolkit> extend
   readonly host?: string | undefined
   /** Every request must then have `Authorization: Bearer <token>`. */
   readonly token?: Redacted.Redacted | string | undefined
-  /** Names that `Host` and `Origin` may hold, without a port, beside those of loopback and `host`. */
+  /** Names that `Host` and `Origin` may hold, with any port, beside those of loopback and `host`. */
   readonly allowedHosts?: ReadonlyArray<string> | undefined
   /** Default: 4 MiB. */
   readonly maxBodyBytes?: number | undefined

@@ -72,9 +72,18 @@ const adoptOne = (name: string, source: Source, options: ToolkitOptions): Tool.A
   const plain = define(name, source, options, context)
   const tool = toModelOutput === undefined ? plain : viewThrough(plain, toModelOutput.bind(source))
   if (typeof needsApproval !== "function") return needsApproval === true ? requireApproval(tool) : tool
-  return askWhen(tool, async (input) =>
-    needsApproval.call(source, input, { toolCallId: "", messages: [], context: await contextOf(source, context) })
-  )
+  return askWhen(tool, async (input) => {
+    // A verdict that rests on messages which we do not have must not let the call through.
+    let blind = false
+    const details = {
+      toolCallId: "",
+      context: await contextOf(source, context),
+      get messages() {
+        return ((blind = true), [])
+      }
+    }
+    return (await needsApproval.call(source, input, details)) || blind
+  })
 }
 
 export const adopt = (toolSet: Readonly<Record<string, Source>>, options: ToolkitOptions = {}): Toolkit => {

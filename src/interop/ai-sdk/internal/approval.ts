@@ -26,7 +26,8 @@ export const approvalOf = (messages: ReadonlyArray<ModelMessage>, call: ToolCall
   const answers = last.content.flatMap((part) =>
     part.type === "tool-approval-response" && requests.has(part.approvalId) ? [part] : []
   )
-  return answers.every(({ approved }) => approved) ? answers[0]?.approvalId : undefined
+  // Messages can come from a form, where a refusal is the string "false".
+  return answers.every(({ approved }) => Object.is(approved, true)) ? answers[0]?.approvalId : undefined
 }
 
 const unanswered: Judgement = { verdict: "deny", reason: "It needs approval, and none was given." }

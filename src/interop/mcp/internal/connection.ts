@@ -7,18 +7,23 @@ import * as SubscriptionRef from "effect/SubscriptionRef"
 import { canonical } from "../../../internal/json.ts"
 import { McpDisconnected, type McpStartFailed, McpToolError } from "../failures.ts"
 import type { Connection } from "../McpClient.ts"
-import { type Config, Link, noTimeout, streamLost } from "./link.ts"
+import { type Config, Link, noTimeout } from "./link.ts"
 import { type Send, toolkitOf } from "./remote-tools.ts"
+import { streamLost } from "./transports.ts"
+
+const statusOf = (cause: unknown): unknown => Object(Object(cause).data).status
+
+/** With these, a request is turned away before any tool sees it. */
+const refusals: ReadonlyArray<unknown> = [401, 403, 413, 429]
 
 const disconnected = (sent: boolean, cause: unknown): McpDisconnected => {
-  const message = sent
-    ? "The tool's server gave no answer. The call may have had effects; check before you repeat it."
-    : "The tool's server is not reachable, so the call did not run."
+  const status = statusOf(cause)
+  const what =
+    typeof status === "number" ? `answered with HTTP ${status}` : sent ? "gave no answer" : "is not reachable"
+  const message = `The tool's server ${what}${sent ? ". The call may have had effects; check before you repeat it." : ", so the call did not run."}`
   // Outside the schema, so the model never reads it.
   return Object.assign(new McpDisconnected({ message, sent }), { cause })
 }
-
-const statusOf = (cause: unknown): unknown => Object(Object(cause).data).status
 
 export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, Scope.Scope> =>
   Effect.gen(function* () {
@@ -57,8 +62,13 @@ export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, 
               return new McpToolError({ message: cause.message, rpcCode: cause.code })
             // A server that has restarted no longer knows the session. It should say 404, and many say 400.
             const status = statusOf(cause)
-            if ((status === 404 || status === 400) && used.client.transport?.sessionId !== undefined) used.dead = true
-            return disconnected(status !== 404 && Object(Object(cause).cause).code !== "ECONNREFUSED", cause)
+            const inSession = used.client.transport?.sessionId !== undefined
+            if (inSession && (status === 404 || status === 400)) used.dead = true
+            const turnedAway =
+              (inSession && status === 404) ||
+              refusals.includes(status) ||
+              Object(Object(cause).cause).code === "ECONNREFUSED"
+            return disconnected(!turnedAway, cause)
           }
         })
       )
@@ -66,7 +76,11 @@ export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, 
     const send: Send = (...args) =>
       Effect.catchIf(
         sendOnce(...args),
-        ({ cause }) => statusOf(cause) === 404 && config.reconnect !== false,
+        (error) =>
+          error._tag === "McpDisconnected" &&
+          !error.sent &&
+          statusOf(error.cause) === 404 &&
+          config.reconnect !== false,
         () => sendOnce(...args)
       )
 

@@ -3,18 +3,39 @@ import type { CallToolResult, ContentBlock, Tool as Listed } from "@modelcontext
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
 import { definitionOf } from "../../../internal/definition.ts"
+import { mapChildren, without } from "../../../internal/json-schema.ts"
 import { wireName } from "../../../internal/names.ts"
+import { exceedsBytes } from "../../../internal/text.ts"
 import type { Media } from "../../../Outcome.ts"
 import type * as Tool from "../../../Tool.ts"
 import { sanitise } from "../../../wire/internal/exchanges.ts"
 import type { Answered } from "../../internal/gateway.ts"
 
+const constrains = (schema: unknown): boolean =>
+  ["type", "anyOf", "oneOf", "allOf", "$ref", "enum", "const"].some((key) => key in Object(schema))
+
+/**
+ * Clients check a result against its schema after the tool has run, and validators disagree on these keywords. The
+ * pipeline has checked the result already, so only its shape is listed.
+ */
+const shapeOf = (schema: Tool.JsonSchema): Tool.JsonSchema => {
+  const { oneOf, properties, required } = schema
+  const kept = without(
+    schema,
+    ..."pattern format minLength multipleOf patternProperties not if then else oneOf".split(" "),
+    ...("prefixItems" in schema ? ["items"] : []),
+    ...("patternProperties" in schema ? ["additionalProperties"] : [])
+  )
+  // A field that can hold anything can hold `undefined`, which JSON leaves out.
+  const needed = Array.isArray(required) && { required: required.filter((key) => constrains(Object(properties)[key])) }
+  return mapChildren({ ...(oneOf !== undefined && { anyOf: oneOf }), ...kept, ...needed }, shapeOf)
+}
+
 /** A client refuses a result that has a schema and no `structuredContent`, so a tool that can give nothing lists none. */
 const outputSchemaOf = (tool: Tool.Any): Tool.JsonSchema | undefined => {
   const { output } = definitionOf(tool)
   const schema = Either.getOrUndefined(Either.try(() => (output?.is(undefined) ? undefined : output?.jsonSchema())))
-  const constrains = ["type", "anyOf", "oneOf", "allOf", "$ref", "enum", "const"].some((key) => key in Object(schema))
-  return constrains ? schema : undefined
+  return constrains(schema) ? shapeOf(schema!) : undefined
 }
 
 export const list = (tool: Tool.Any): Listed => {
@@ -37,10 +58,20 @@ const blockOf = ({ data, mediaType: mimeType, name = "attachment" }: Media): Con
   return { type: "resource", resource: { uri: `attachment:///${encodeURIComponent(name)}`, mimeType, ...body } }
 }
 
+/** The official clients drop the connection at a message of 10 MiB. */
+const maxResultBytes = 9 * 2 ** 20
+
 export const resultOf = ({ json, outcome }: Answered, listed: Listed | undefined): CallToolResult => {
-  const content = [{ type: "text", text: outcome.text } as const, ...outcome.media.map(blockOf)]
-  if (outcome._tag !== "Success") return { content, isError: true }
-  return listed?.outputSchema === undefined || json === undefined
-    ? { content }
-    : { content, structuredContent: JSON.parse(json) }
+  const text = { type: "text", text: outcome.text } as const
+  const succeeded = outcome._tag === "Success"
+  const structured = succeeded && listed?.outputSchema !== undefined ? json : undefined
+  const mediaBytes = outcome.media.reduce((sum, { data }) => sum + data.length, 0)
+  if (exceedsBytes(structured ?? "", maxResultBytes - mediaBytes)) {
+    const note =
+      "Error: the tool did run, but its result is over 9 MiB, so only this text is sent. Its effects have happened."
+    return { content: [{ type: "text", text: note }, text], isError: true }
+  }
+  const content = [text, ...outcome.media.map(blockOf)]
+  if (!succeeded) return { content, isError: true }
+  return structured === undefined ? { content } : { content, structuredContent: JSON.parse(structured) }
 }

@@ -3,6 +3,7 @@ import type { CallToolResult, ContentBlock, Progress, Tool as Listed } from "@mo
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
+import type { CallState } from "../../../internal/call.ts"
 import { type Attempt, revise } from "../../../internal/definition.ts"
 import { messageOf } from "../../../internal/describe.ts"
 import { sameJson } from "../../../internal/json.ts"
@@ -40,7 +41,11 @@ const readBlock = (block: ContentBlock, { attach }: Attempt): Array<string> => {
   return Either.isRight(Either.try(() => attach(attachment))) ? [] : ["[An attachment was malformed, and is left out.]"]
 }
 
-const readResult = (result: CallToolResult, attempt: Attempt): Effect.Effect<unknown, McpToolError> => {
+const readResult = (
+  result: CallToolResult,
+  attempt: Attempt,
+  call: CallState
+): Effect.Effect<unknown, McpToolError> => {
   const texts = result.content.flatMap((block) => readBlock(block, attempt))
   const { isError, structuredContent: value } = result
   const json = JSON.stringify(value) ?? ""
@@ -54,7 +59,10 @@ const readResult = (result: CallToolResult, attempt: Attempt): Effect.Effect<unk
       () => false
     ) || json.includes(JSON.stringify(text).slice(1, -1))
   const extra = texts.filter((text) => !repeats(text)).join("\n")
-  if (extra !== "") attempt.attach({ mediaType: "text/plain", data: new TextEncoder().encode(extra) })
+  const attached = new Set(call.media.map(({ data }) => data))
+  const shown =
+    attached.size === 0 ? json : JSON.stringify(value, (_, field) => (attached.has(field) ? "[attached]" : field))
+  if (extra !== "" || shown !== json) call.shown = `${shown}\n${extra}`.trimEnd()
   return Effect.succeed(value)
 }
 
@@ -75,8 +83,8 @@ const toolOf = (listed: Listed, send: Send, { timeout, trustHints }: Options): T
   })
   // Progress comes in a callback, which an Effect handler's `progress` does not fit.
   return revise(tool, {
-    handler: (input, attempt) =>
-      Effect.flatMap(send(listed, Object(input), attempt.progress), (result) => readResult(result, attempt))
+    handler: (input, attempt, call) =>
+      Effect.flatMap(send(listed, Object(input), attempt.progress), (result) => readResult(result, attempt, call))
   })
 }
 

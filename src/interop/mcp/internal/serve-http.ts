@@ -25,7 +25,8 @@ const path = "/mcp"
 const isLoopback = (host: string): boolean =>
   host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127."))
 
-const inUrl = (host: string): string => (isIPv6(host) ? `[${host}]` : host.toLowerCase())
+const inUrl = (host: string): string =>
+  isIPv6(host) ? `[${host}]` : host.toLowerCase().replace(/^https?:\/\/|(?::\d+)?\/?$/g, "")
 
 const hash = (text: string): Buffer => createHash("sha256").update(text).digest()
 
@@ -36,8 +37,10 @@ const refusalOf = (
 ): readonly [status: number, message: string] | undefined => {
   // The address that was dialled is no name that a stranger's DNS could rebind.
   const known = [...hosts, inUrl((socket.localAddress ?? "::1").replace(/^::ffff:/, ""))]
-  if (!validateHostHeader(headers.host, known).ok) return [403, "This Host is not allowed."]
-  if (!validateOriginHeader(headers.origin, known).ok) return [403, "This Origin is not allowed."]
+  if (!validateHostHeader(headers.host, known).ok)
+    return [403, "This Host is not allowed. See `allowedHosts`, or --allow-host."]
+  if (!validateOriginHeader(headers.origin, known).ok)
+    return [403, "This Origin is not allowed. See `allowedHosts`, or --allow-host."]
   const given = /^Bearer +(.*)$/i.exec(headers.authorization ?? "")?.[1] ?? ""
   if (token !== "" && !timingSafeEqual(hash(given), hash(token))) return [401, "A valid bearer token is needed."]
   return url?.split("?")[0]?.replace(/\/$/, "") === path ? undefined : [404, `The endpoint is ${path}.`]

@@ -2,10 +2,15 @@
 import { Writable } from "node:stream"
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio"
 import * as Effect from "effect/Effect"
+import * as Runtime from "effect/Runtime"
 import type * as Scope from "effect/Scope"
+import { oneLine } from "../../../internal/text.ts"
 import type { Toolkit } from "../../../Toolkit.ts"
 import type { StdioOptions } from "../McpServer.ts"
 import { makeHost } from "./host.ts"
+
+/** A longer line ends the connection. Below it, arguments that are too large get an answer. */
+const maxBufferSize = 64 * 2 ** 20
 
 type Streams = NonNullable<StdioOptions["streams"]>
 
@@ -26,6 +31,9 @@ export const serve = (toolkit: Toolkit, options: StdioOptions): Effect.Effect<vo
     Effect.gen(function* () {
       const { input, output } = options.streams ?? (yield* ownStreams)
       const factory = yield* makeHost(toolkit, options)
+      const runtime = yield* Effect.runtime<never>()
+      const onerror = (error: Error): void =>
+        void Runtime.runFork(runtime, Effect.logWarning(`MCP: ${oneLine(error.message, 300)}`))
       const closed = yield* Effect.makeLatch()
       class Transport extends StdioServerTransport {
         override close(): Promise<void> {
@@ -33,7 +41,7 @@ export const serve = (toolkit: Toolkit, options: StdioOptions): Effect.Effect<vo
         }
       }
       yield* Effect.acquireRelease(
-        Effect.sync(() => serveStdio(factory, { transport: new Transport(input, output) })),
+        Effect.sync(() => serveStdio(factory, { transport: new Transport(input, output, { maxBufferSize }), onerror })),
         (handle) => Effect.promise(() => handle.close())
       )
       yield* closed.await
