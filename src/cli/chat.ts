@@ -2,16 +2,18 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Redacted from "effect/Redacted"
-import { Agent, type Message, OpenAiCompatible } from "../agent/index.ts"
-import { Approver } from "../Approver.ts"
+import { type Agent, OpenAiCompatible } from "../agent/index.ts"
+import type { Approver } from "../Approver.ts"
 import { isFault } from "../internal/supervise.ts"
 import { oneLine, printable } from "../internal/text.ts"
 import { askOn } from "../terminal/ask.ts"
 import { Lines } from "../terminal/lines.ts"
+import { inMemory, inStore, type Turn } from "./chat-turns.ts"
 import { type Command, CommandError, countFlag, exitCodes, parseFlags, secretFlag } from "./command.ts"
 import { buildServices, loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
 import { permissionsFlag, presetNames } from "./permissions.ts"
 import { runCommand } from "./runtime.ts"
+import { storeHelp } from "./store.ts"
 import { paint, printResult, reserveStdout } from "./terminal.ts"
 
 const help = `Usage: toolcall chat --tools <module> --base-url <url> --model <name> [options]
@@ -27,6 +29,9 @@ ${toolsHelp}
   --system <text>         Instructions for the model.
   --permissions <preset>  ${presetNames.join(", ")}. Default: ask, for any tool that is not read-only.
   --max-steps <n>         For each turn. Default: 40.
+${storeHelp}
+                          The conversation is kept there, and goes on after a crash or a restart.
+  --conversation <name>   Which one in the store. Default: main.
 
 Exit codes:
   0    the input ended
@@ -75,6 +80,8 @@ export const chat: Command = async (args) => {
     system: { type: "string" },
     permissions: { type: "string" },
     "max-steps": { type: "string" },
+    store: { type: "string" },
+    conversation: { type: "string" },
     help: { type: "boolean", short: "h" }
   })
   if (flags.help === true) return (printResult(help), exitCodes.ok)
@@ -88,6 +95,9 @@ export const chat: Command = async (args) => {
   const key = secretFlag("api-key-env", keyName, "TOOLCALL_API_KEY")
   const policy = permissionsFlag(flags.permissions, "ask")
   const maxSteps = countFlag("max-steps", flags["max-steps"])
+  const { conversation = "main", store } = flags
+  if (store === undefined && flags.conversation !== undefined)
+    throw new CommandError("usage", "--conversation needs --store.")
   reserveStdout()
   const tools = await loadTools(flags)
   const toolkit = policy(tools.toolkit)
@@ -97,7 +107,7 @@ export const chat: Command = async (args) => {
     const services = yield* buildServices(tools)
     const lines = yield* Lines.open(process.stdin, process.stderr)
     const { endLine, show } = printer()
-    const { decide } = askOn(lines)
+    const { decide } = askOn(lines, store === undefined ? undefined : { _tag: "Later" })
     // While a question is open, other calls' lines wait, or they would land in the middle of the answer.
     let held: Array<Agent.Event> | undefined
     const onEvent = (event: Agent.Event): void => void (held?.push(event) ?? show(event))
@@ -107,29 +117,36 @@ export const chat: Command = async (args) => {
           Effect.ensuring(Effect.sync(() => (held?.forEach(show), (held = undefined))))
         )
     }
-    let messages: ReadonlyArray<Message> = []
+    const options = { toolkit, system, maxSteps, onEvent }
+    const turns = yield* Effect.provide(
+      store === undefined ? inMemory(options, approver) : inStore(options, approver, store, conversation),
+      services
+    )
     let code: number = exitCodes.ok
-    for (let prompt; (prompt = yield* lines.read("> ")) !== undefined;) {
-      if (prompt.trim() === "") continue
-      const onExit = (transcript: { messages: typeof messages }): Effect.Effect<void> =>
-        Effect.sync(() => ((messages = transcript.messages), endLine()))
-      const turn = yield* Agent.run({ toolkit, messages, prompt, system, maxSteps, onEvent, onExit }).pipe(
-        Effect.match({
-          onSuccess: ({ finishReason }) => {
-            if (finishReason === "length") note("red", "The reply was cut off at the model's output limit.")
-            code = exitCodes.ok
-          },
-          onFailure: (error) => ((code = exitCodes.failed), note("red", error.message))
-        }),
-        Effect.onInterrupt(() => Effect.sync(() => note("red", "Stopped. The conversation is kept."))),
-        Effect.provideService(Approver, approver),
-        Effect.provide(services),
-        Effect.fork
-      )
-      stopTurn = () => turn.unsafeInterruptAsFork(turn.id())
-      const exit = yield* Fiber.await(turn)
-      stopTurn = undefined
-      if (exit._tag === "Failure" && isFault(exit.cause)) return yield* Effect.failCause(exit.cause)
+    /** Gives false if the turn is left waiting. */
+    const take = (turn: Turn): Effect.Effect<boolean> =>
+      Effect.gen(function* () {
+        const fiber = yield* Effect.fork(Effect.either(turn))
+        stopTurn = () => fiber.unsafeInterruptAsFork(fiber.id())
+        const exit = yield* Fiber.await(fiber)
+        stopTurn = undefined
+        endLine()
+        if (exit._tag === "Failure") {
+          if (isFault(exit.cause)) return yield* Effect.failCause(exit.cause)
+          yield* turns.stop
+          return (note("red", "Stopped. The conversation is kept."), true)
+        }
+        code = exit.value._tag === "Left" ? exitCodes.failed : exitCodes.ok
+        if (exit.value._tag === "Left") return (note("red", exit.value.left.message), true)
+        const done = exit.value.right
+        if (done === undefined)
+          note("dim", "The turn waits for an answer. Run this command again, or see toolcall runs.")
+        if (done?.finishReason === "length") note("red", "The reply was cut off at the model's output limit.")
+        return done !== undefined
+      })
+    let goesOn = turns.unfinished === undefined || (yield* take(turns.unfinished))
+    for (let prompt; goesOn && (prompt = yield* lines.read("> ")) !== undefined;) {
+      if (prompt.trim() !== "") goesOn = yield* take(turns.next(prompt))
     }
     return code
   }).pipe(

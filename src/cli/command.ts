@@ -11,7 +11,7 @@ export type Command = (args: ReadonlyArray<string>) => Promise<number>
 /** A fault that the user can mend, so it is printed without a stack. */
 export class CommandError extends Error {
   constructor(
-    readonly kind: "input" | "usage",
+    readonly kind: "input" | "usage" | "failed",
     message: string
   ) {
     super(message)

@@ -11,6 +11,7 @@ const commands = new Map<string, () => Promise<Command>>([
   ["chat", async () => (await import("./chat.ts")).chat],
   ["code", async () => (await import("./code.ts")).code],
   ["mcp", async () => (await import("./mcp.ts")).mcp],
+  ["runs", async () => (await import("./runs.ts")).runs],
   ["check", async () => (await import("./check.ts")).check]
 ])
 
@@ -21,6 +22,7 @@ Commands:
   chat    Talk to a model that can call the tools
   code    Run a script that calls tools, in the sandbox
   mcp     Serve the tools over MCP
+  runs    List, show, approve, deny and cancel durable runs
   check   Show what each provider would make of a toolkit's names and schemas
 
 Options:

@@ -103,6 +103,7 @@ export class CallState extends Control {
   park(pending: ReadonlyArray<Pending>): Effect.Effect<void> {
     const parked = this.until(() => {
       this.session.parked.set(this, pending)
+      for (const request of pending) this.session.record?.recovery?.publish(request)
       this.session.queue.suspend(this.place)
       this.rest(true)
     })

@@ -13,7 +13,7 @@ import type { CallState } from "./call.ts"
 import type { Session } from "./session.ts"
 
 /** Calls can come straight from a body that nobody checked. Even a malformed one gets its outcome. */
-const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null | undefined): ToolCall => ({
+export const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null | undefined): ToolCall => ({
   id: typeof given?.id === "string" || typeof given?.id === "number" ? String(given.id) : "",
   name: typeof given?.name === "string" ? given.name : "",
   arguments: given?.arguments,

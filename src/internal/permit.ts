@@ -10,7 +10,7 @@ import type { Judgement } from "./definition.ts"
 import { snapshot } from "./describe.ts"
 import { failed, interrupted } from "./outcomes.ts"
 import { judge } from "./policy.ts"
-import { answerKey, begunKey, requestKey } from "./record.ts"
+import { answerKey, requestKey, wasBegun } from "./record.ts"
 import { storedAnswer } from "./recording.ts"
 import type { CallState } from "./call.ts"
 import { logCause } from "./telemetry.ts"
@@ -28,7 +28,8 @@ export interface Next {
 }
 
 /** Such a call may have had effects, so it is too late to deny it. */
-const hasBegun = (call: CallState): boolean => call.session.record?.get(begunKey(call.key)) === true
+const hasBegun = (call: CallState): boolean =>
+  call.session.record !== undefined && wasBegun(call.session.record, call.key)
 
 const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): Effect.Effect<Outcome> =>
   Effect.gen(function* () {

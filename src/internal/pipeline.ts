@@ -21,7 +21,7 @@ import { withLocks } from "./locks.ts"
 import { check, failed, interrupted, returned, unfinished } from "./outcomes.ts"
 import { parseArguments } from "./parse.ts"
 import { denied, permit } from "./permit.ts"
-import { begunKey, type Pending } from "./record.ts"
+import { begunKey, outcomeKey, type Pending } from "./record.ts"
 import { recall, remember, storedAnswer } from "./recording.ts"
 import { type Attempts, invoke } from "./run.ts"
 import type { CallState } from "./call.ts"
@@ -59,6 +59,14 @@ const awaitExternal = (call: CallState): Effect.Effect<Outcome> | undefined => {
   return answer._tag === "Deny" ? denied(call, "approver", answer.reason ?? "The user declined.") : undefined
 }
 
+/** A script and an external tool do nothing here themselves, so they are only replayed. */
+const afterClaim = <A>(call: CallState, tool: Tool.Any, run: Effect.Effect<A>): Effect.Effect<A> => {
+  const recovery = call.session.record?.recovery
+  if (recovery === undefined || call.stopped || tool.readOnly) return run
+  const { external, nested } = definitionOf(tool)
+  return external || nested !== undefined ? run : Effect.zipRight(recovery.claim(call), run)
+}
+
 const execute = (
   call: CallState,
   tool: Tool.Any,
@@ -70,7 +78,11 @@ const execute = (
     if (early !== undefined) return early
     const attempts: Attempts = { retried: [], last: Cause.empty }
     const supervised = withLocks(call, keys, (holding) =>
-      supervise(call, Duration.toMillis(tool.timeout), holding(invoke(call, tool, input, attempts)))
+      afterClaim(
+        call,
+        tool,
+        supervise(call, Duration.toMillis(tool.timeout), holding(invoke(call, tool, input, attempts)))
+      )
     )
     return Effect.flatMap(supervised, ({ exit, timedOut }) => {
       if (call.suspended !== undefined) return park(call, call.suspended)
@@ -163,5 +175,11 @@ export const runRepeat = (call: CallState, first: CallState): Effect.Effect<Outc
   Effect.suspend(() => {
     call.arrive()
     call.rest(true)
-    return Effect.map(first.await, (outcome) => ((call.replayed = first.replayed), call.end(outcome), outcome))
+    const kept = Effect.tap(first.await, () => {
+      call.replayed = first.replayed
+      // Only for those who read the journal: a replay finds the repeat again.
+      const stored = call.session.record?.get(outcomeKey(first.key))
+      return stored === undefined ? Effect.void : call.session.record!.put(outcomeKey(call.key), stored)
+    })
+    return Effect.map(kept, (outcome) => (call.end(outcome), outcome))
   })

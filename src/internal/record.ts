@@ -1,6 +1,8 @@
-/** What the pipeline needs of a run that can pause. The agent implements it on a `Journal`. */
+/** What the pipeline needs of a run that can pause. The agent implements it on a `Journal`, and durable runs on SQL. */
 import type * as Effect from "effect/Effect"
 import type { Approver } from "../Approver.ts"
+import type * as Tool from "../Tool.ts"
+import type { Control } from "./supervise.ts"
 
 interface Asked {
   /** Unique within the run, unlike `callId`. It is a position, and holds no secret. */
@@ -22,11 +24,22 @@ export type Answer =
   | { readonly _tag: "Result"; readonly value?: unknown }
   | { readonly _tag: "Failure"; readonly error: unknown }
 
+export interface Recovery {
+  /** This process is giving the run up, so a call that it interrupts has not ended. */
+  readonly abandoned: boolean
+  /** Notes the form of a tool that the run calls, so that a later change to it is seen. */
+  readonly pin: (tool: Tool.Any) => void
+  /** Stores `claimKey` before a call can have effects. If it cannot, the call is stopped. */
+  readonly claim: (call: Control & { readonly key: string }) => Effect.Effect<void>
+  /** Stores a request at once, so that it can be answered while other calls still run. */
+  readonly publish: (pending: Pending) => void
+}
+
 export interface RunRecord {
   /** Random, and the same on every resume. */
   readonly nonce: string
-  /** How many times the run was resumed before. */
-  readonly epoch: number
+  /** Present if the run survives a crash. */
+  readonly recovery?: Recovery
   readonly get: (key: string) => unknown
   /** The first value for a key stands. If the store fails, the run is stopped. */
   readonly put: (key: string, value: unknown) => Effect.Effect<void>
@@ -42,3 +55,16 @@ export const answerKey = (pending: Addressed): string => `answer/${pending._tag}
 export const outcomeKey = (id: string): string => `call/${id}`
 /** Marks a call that paused after it began: a script, or a call that went to an external tool. */
 export const begunKey = (id: string): string => `begun/${id}`
+/** Marks a call that may have had effects. */
+export const claimKey = (id: string): string => `claim/${id}`
+/** Part number `part` of what a script observed. */
+export const tapeKey = (id: string, part: number): string => `script/${id}/${part}`
+
+export type Entries = Pick<RunRecord, "get">
+
+export const wasBegun = (entries: Entries, id: string): boolean =>
+  [begunKey(id), claimKey(id), tapeKey(id, 0)].some((key) => entries.get(key) !== undefined)
+
+/** Whether the call, or a script around it, has its outcome. The id of a script's call starts with the script's own. */
+export const hasEnded = (entries: Entries, id: string): boolean =>
+  id.split(".").some((_, i, parts) => entries.get(outcomeKey(parts.slice(0, i + 1).join("."))) !== undefined)

@@ -16,7 +16,11 @@ const interpret = (line: string, mandatory: boolean): Approver.Decision | undefi
     : undefined
 }
 
-export const askOn = (lines: Lines): Approver["Type"] => {
+/** `atEnd` is the decision once the input has ended. */
+export const askOn = (
+  lines: Lines,
+  atEnd: Approver.Decision = { _tag: "Deny", reason: "Nobody answered." }
+): Approver["Type"] => {
   const one = (request: Approver.Request, position: string): Effect.Effect<Approver.Decision> =>
     Effect.gen(function* () {
       // Nothing is cut: the part left out could be the part that matters.
@@ -24,10 +28,7 @@ export const askOn = (lines: Lines): Approver["Type"] => {
       lines.output.write(`\nApprove${position}? ${shown}\n`)
       for (;;) {
         const line = yield* lines.read(`y, ${request.mandatory ? "" : "a (always), "}e <JSON> (edit), n <reason>: `)
-        const decision =
-          line === undefined
-            ? ({ _tag: "Deny", reason: "Nobody answered." } as const)
-            : interpret(line, request.mandatory)
+        const decision = line === undefined ? atEnd : interpret(line, request.mandatory)
         if (decision !== undefined) return decision
       }
     })

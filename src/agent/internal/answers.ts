@@ -8,11 +8,16 @@ import { definitionOf } from "../../internal/definition.ts"
 import { flatten } from "../../internal/issues.ts"
 import { sameJson, toJson } from "../../internal/json.ts"
 import { everyTool } from "../../internal/lookup.ts"
-import { type Answer, answerKey, outcomeKey, type Pending } from "../../internal/record.ts"
+import { type Answer, answerKey, type Entries, hasEnded, type Pending, requestKey } from "../../internal/record.ts"
 import { formatIssues, quote } from "../../internal/text.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 import type { JournalError } from "../Journal.ts"
 import { type JournalRecord, refuse } from "./record.ts"
+
+interface Refusal {
+  readonly reason: "UnknownRequest" | "InvalidAnswer" | "AlreadyAnswered"
+  readonly message: string
+}
 
 /** A misspelt `arguments` would otherwise run the call unedited. */
 const AnswerShape = Schema.Union(
@@ -27,7 +32,11 @@ const AnswerShape = Schema.Union(
 
 const issuesOf = (toolkit: Toolkit, { toolName }: Pending, answer: Answer): Effect.Effect<ReadonlyArray<Issue>> => {
   const tool = everyTool(toolkit).find((each) => each.name === toolName && definitionOf(each).external)
-  if (tool === undefined || (answer._tag !== "Result" && answer._tag !== "Failure")) return Effect.succeed([])
+  if (answer._tag !== "Result" && answer._tag !== "Failure") return Effect.succeed([])
+  if (tool === undefined)
+    return Effect.succeed([
+      { path: [], message: `checking it needs the external tool ${quote(toolName)}, which is not at hand` }
+    ])
   const { failure, output } = definitionOf(tool)
   if (answer._tag === "Failure" && failure === undefined)
     return Effect.succeed([{ path: [], message: "the tool declares no failure" }])
@@ -39,53 +48,51 @@ const issuesOf = (toolkit: Toolkit, { toolName }: Pending, answer: Answer): Effe
   )
 }
 
+/** Gives the entries that record `given`. If `repeatable`, the same answer as before is no error. */
+export const checkAnswer = (
+  entries: Entries,
+  toolkit: Toolkit,
+  [id, given]: readonly [string, Answer],
+  repeatable: boolean
+): Effect.Effect<Array<readonly [string, unknown]>, Refusal> =>
+  Effect.gen(function* () {
+    const fail = (reason: Refusal["reason"], message: string): Effect.Effect<never, Refusal> =>
+      Effect.fail({ reason, message })
+    const invalid = (why: string): Effect.Effect<never, Refusal> =>
+      fail("InvalidAnswer", `The answer to ${quote(id)} cannot be used: ${why}.`)
+    const [approval, external] = (["Approval", "External"] as const).map(
+      (_tag) => entries.get(requestKey({ _tag, id })) as Pending | undefined // Written by the pause.
+    )
+    if (approval === undefined && external === undefined)
+      return yield* fail("UnknownRequest", `The run has no request ${quote(id)}.`)
+    const json = toJson(given)
+    if (Either.isLeft(json)) return yield* invalid(formatIssues([json.left]).join())
+    const answer: Answer = JSON.parse(json.right ?? "{}") ?? {}
+    // An external tool that needs approval is asked about twice, under one id.
+    const requests = { Approve: approval, Deny: external ?? approval, Result: external, Failure: external }
+    const request = Object.hasOwn(requests, answer._tag) ? requests[answer._tag] : undefined
+    if (request === undefined)
+      return yield* invalid(`its \`_tag\` must be ${external === undefined ? "Approve" : "Result, Failure"} or Deny`)
+    const malformed = Schema.decodeUnknownEither(AnswerShape)(answer, { onExcessProperty: "error" })
+    if (Either.isLeft(malformed)) return yield* invalid(formatIssues(flatten(malformed.left.issue, answer)).join("; "))
+    const issues = yield* issuesOf(toolkit, request, answer)
+    if (issues.length > 0) return yield* invalid(formatIssues(issues).join("; "))
+    const earlier = entries.get(answerKey(request))
+    if (earlier !== undefined && !(repeatable && sameJson(earlier, answer)))
+      return yield* fail("AlreadyAnswered", `The request ${quote(id)} already has an answer, and the first one stands.`)
+    if (earlier === undefined && hasEnded(entries, id))
+      return yield* fail("AlreadyAnswered", `The call behind ${quote(id)} has ended without this answer.`)
+    const always =
+      answer._tag === "Approve" && answer.always === true ? [[`always/${request.toolName}`, true] as const] : []
+    return [[answerKey(request), answer], ...always]
+  })
+
 export const handIn = (
   record: JournalRecord,
   toolkit: Toolkit,
   answers: Readonly<Record<string, Answer>>
 ): Effect.Effect<void, JournalError> =>
   Effect.gen(function* () {
-    const accepted: Array<readonly [string, unknown]> = []
-    for (const [id, given] of Object.entries(answers)) {
-      const invalid = (why: string): JournalError =>
-        refuse({ reason: "InvalidAnswer", message: `The answer to ${quote(id)} cannot be used: ${why}.` })
-      const [approval, external] = ["Approval", "External"].map(
-        (kind) => record.get(`request/${kind}/${id}`) as Pending | undefined
-      ) // Written by the pause.
-      if (approval === undefined && external === undefined)
-        return yield* refuse({ reason: "UnknownRequest", message: `The run has no request ${quote(id)}.` })
-      const json = toJson(given)
-      if (Either.isLeft(json)) return yield* invalid(formatIssues([json.left]).join())
-      const answer: Answer = JSON.parse(json.right ?? "{}") ?? {}
-      // An external tool that needs approval is asked about twice, under one id.
-      const requests = { Approve: approval, Deny: external ?? approval, Result: external, Failure: external }
-      const request = Object.hasOwn(requests, answer._tag) ? requests[answer._tag] : undefined
-      if (request === undefined)
-        return yield* invalid(`its \`_tag\` must be ${external === undefined ? "Approve" : "Result, Failure"} or Deny`)
-      const malformed = Schema.decodeUnknownEither(AnswerShape)(answer, { onExcessProperty: "error" })
-      if (Either.isLeft(malformed))
-        return yield* invalid(formatIssues(flatten(malformed.left.issue, answer)).join("; "))
-      const issues = yield* issuesOf(toolkit, request, answer)
-      if (issues.length > 0) return yield* invalid(formatIssues(issues).join("; "))
-      const earlier = record.get(answerKey(request))
-      if (earlier !== undefined && !sameJson(earlier, answer)) {
-        return yield* refuse({
-          reason: "AlreadyAnswered",
-          message: `The request ${quote(id)} already has another answer, and the first one stands.`
-        })
-      }
-      // The id of a script's call starts with that of the script's own.
-      const ended = id
-        .split(".")
-        .some((_, i, parts) => record.get(outcomeKey(parts.slice(0, i + 1).join("."))) !== undefined)
-      if (earlier === undefined && ended) {
-        return yield* refuse({
-          reason: "AlreadyAnswered",
-          message: `The call behind ${quote(id)} has ended without this answer. Resume without it to see how.`
-        })
-      }
-      accepted.push([answerKey(request), answer])
-      if (answer._tag === "Approve" && answer.always === true) accepted.push([`always/${request.toolName}`, true])
-    }
-    for (const [key, value] of accepted) yield* record.put(key, value)
+    const checked = Effect.forEach(Object.entries(answers), (answer) => checkAnswer(record, toolkit, answer, true))
+    for (const [key, value] of (yield* Effect.mapError(checked, refuse)).flat()) yield* record.put(key, value)
   })

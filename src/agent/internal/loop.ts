@@ -9,6 +9,7 @@ import { count, type Settings, settingsOf } from "../../internal/settings.ts"
 import { shield } from "../../internal/supervise.ts"
 import { guarded } from "../../internal/telemetry.ts"
 import { quote } from "../../internal/text.ts"
+import type { Outcome } from "../../Outcome.ts"
 import type { AnySchema } from "../../Tool.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 import type { Usage } from "../../wire/Reply.ts"
@@ -29,18 +30,22 @@ import { Model } from "../Model.ts"
 import { BadRequest, ContentFiltered } from "../model-failures.ts"
 import { addUsage, fromOutcome, fromReply, mend, noUsage, unanswered } from "./history.ts"
 import { finalAnswer, Offer } from "./offer.ts"
-import type { JournalRecord } from "./record.ts"
+import type { LoopRecord } from "./record.ts"
 import { isNamed, Repeats } from "./verdicts.ts"
 
 export type LoopOptions = Options<Toolkit, AnySchema | undefined, string, unknown>
 export type Ended = Done<unknown> | Paused
 
 /** All that the model and the hook decided in one step. It is stored, so neither is asked again on a replay. */
-interface Turn {
+export interface Turn {
   readonly reply: Model.Response
   readonly tools: ReadonlyArray<string>
   readonly toolChoice: Model.ToolChoice
 }
+
+export const stepKey = (step: number): string => `step/${step}`
+/** What the loop itself told the model after a step. */
+export const saidKey = (step: number): string => `said/${step}`
 
 const warning = (left: number): string =>
   left === 1
@@ -50,7 +55,9 @@ const warning = (left: number): string =>
 export class Loop {
   private readonly messages: Array<Message>
   private usage: Usage = noUsage
-  private readonly offer: Offer
+  readonly offer: Offer
+  /** Those of the latest step that had calls. */
+  outcomes: ReadonlyArray<Outcome> = []
   private readonly repeats = new Repeats()
   private readonly settings: Settings
   private readonly maxSteps: number
@@ -76,7 +83,7 @@ export class Loop {
     return { messages: [...this.messages], usage: this.usage }
   }
 
-  run(record?: JournalRecord): Effect.Effect<Ended, unknown, Model> {
+  run(record?: LoopRecord): Effect.Effect<Ended, unknown, Model> {
     const { onEvent, onExit } = this.options
     return Effect.gen(this, function* () {
       const runtime = yield* Effect.runtime<never>()
@@ -85,7 +92,7 @@ export class Loop {
         const { inputTokens, outputTokens } = this.usage
         if (inputTokens + outputTokens >= this.maxTokens)
           return yield* new TokenBudgetExceeded({ ...this.transcript, maxTokens: this.maxTokens })
-        const stored = record?.get(`step/${step}`) as Turn | undefined // Written below, under the run's format version.
+        const stored = record?.get(stepKey(step)) as Turn | undefined // Written below, under the run's format version.
         const turn = stored ?? (yield* this.ask(step))
         // From here to the results, an interrupt stops the calls but not the bookkeeping.
         const ended = yield* Effect.uninterruptibleMask((restore) => this.act(step, turn, record, restore))
@@ -145,7 +152,7 @@ export class Loop {
   private act(
     step: number,
     turn: Turn,
-    record: JournalRecord | undefined,
+    record: LoopRecord | undefined,
     restore: <A>(effect: Effect.Effect<A>) => Effect.Effect<A>
   ): Effect.Effect<Ended | undefined, unknown> {
     return Effect.gen(this, function* () {
@@ -153,11 +160,14 @@ export class Loop {
       const healthy = Effect.suspend(() =>
         record?.fault === undefined ? Effect.void : new JournalError({ ...this.transcript, ...record.fault })
       )
-      yield* record?.put(`step/${step}`, turn) ?? Effect.void
+      yield* record?.put(stepKey(step), turn) ?? Effect.void
       yield* healthy
       this.usage = addUsage(this.usage, reply.usage)
       this.messages.push(fromReply(reply))
-      const say = (content: string): undefined => void this.messages.push({ role: "user", content })
+      const say = (content: string): Effect.Effect<undefined> => {
+        this.messages.push({ role: "user", content })
+        return Effect.as(record?.put(saidKey(step), content) ?? Effect.void, undefined)
+      }
       const done = (output: unknown): Done<unknown> => ({
         _tag: "Done",
         text: reply.text,
@@ -166,7 +176,7 @@ export class Loop {
         ...this.transcript
       })
       if (reply.rejected !== undefined) {
-        say(`Error: your tool call was rejected, so nothing ran. ${reply.rejected}`)
+        yield* say(`Error: your tool call was rejected, so nothing ran. ${reply.rejected}`)
         if (!this.repeats.countRejection(reply.text + reply.rejected)) return undefined
         const error = new BadRequest({ message: `The provider rejected the same call three times: ${reply.rejected}` })
         return yield* new ModelFailed({ ...this.transcript, error })
@@ -183,7 +193,7 @@ export class Loop {
       if (!made) {
         if (reply.finishReason === "pause") return undefined
         this.owesAnswer = this.options.output !== undefined
-        return this.owesAnswer ? say(`Now give your answer by calling ${finalAnswer}.`) : done(undefined)
+        return this.owesAnswer ? yield* say(`Now give your answer by calling ${finalAnswer}.`) : done(undefined)
       }
 
       const { emit } = this
@@ -206,16 +216,11 @@ export class Loop {
       )
       yield* healthy
 
-      // A replay no longer knows the tag of an undeclared error, so which calls stopped the run is stored.
-      const named = outcomes.flatMap((outcome, i) =>
-        outcome._tag === "Failure" && isNamed(outcome.error, this.options.stopOn ?? []) ? i : []
+      this.outcomes = outcomes
+      const errors = outcomes.flatMap((outcome) =>
+        outcome._tag === "Failure" && isNamed(outcome.error, this.options.stopOn ?? []) ? [outcome.error] : []
       )
-      const stopping = [record?.get(`stop/${step}`) ?? named].flat().map((i) => outcomes[Number(i)])
-      const errors = stopping.flatMap((outcome) => (outcome?._tag === "Failure" ? [outcome.error] : []))
-      if (errors[0] !== undefined) {
-        yield* record?.put(`stop/${step}`, named) ?? Effect.void
-        return yield* new RunStopped({ ...this.transcript, error: errors[0], errors })
-      }
+      if (errors[0] !== undefined) return yield* new RunStopped({ ...this.transcript, error: errors[0], errors })
       if (record !== undefined && session.paused !== undefined)
         return yield* Effect.zipLeft(this.pause(record, session.paused), healthy)
       if (this.offer.answer !== undefined) return done(this.offer.answer.value)
@@ -224,7 +229,7 @@ export class Loop {
     })
   }
 
-  private pause(record: JournalRecord, pending: ReadonlyArray<Pending>): Effect.Effect<Paused> {
+  private pause(record: LoopRecord, pending: ReadonlyArray<Pending>): Effect.Effect<Paused> {
     const stored = Effect.forEach(pending, (request) => record.put(requestKey(request), request), { discard: true })
     return Effect.as(stored, { _tag: "Paused", runId: record.runId, pending, ...this.transcript })
   }

@@ -1,7 +1,7 @@
 /** The tools that a run adds to the user's, and which of them all a step offers. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { revise } from "../../internal/definition.ts"
+import { type Definition, revise } from "../../internal/definition.ts"
 import { assemble, lookUp } from "../../internal/lookup.ts"
 import { wireName } from "../../internal/names.ts"
 import { quote } from "../../internal/text.ts"
@@ -15,9 +15,9 @@ const enableTools = "enable_tools"
 
 export class Offer {
   /** Set once the model has given a valid answer. */
-  answer: { readonly value: unknown } | undefined
+  answer: { readonly value: unknown; readonly json: unknown } | undefined
   private readonly own: Array<Tool.Any> = []
-  private readonly all: Toolkit
+  readonly all: Toolkit
   private readonly groups: ReadonlyArray<readonly [name: string, { description: string; tools: ReadonlyArray<string> }]>
 
   constructor({ groups = {}, output, toolkit }: LoopOptions) {
@@ -25,12 +25,11 @@ export class Offer {
     const unknown = this.groups.flatMap(([, { tools }]) => tools).find((name) => lookUp(toolkit, name)?.name !== name)
     if (unknown !== undefined) throw new TypeError(`A group names ${quote(unknown)}, but the toolkit has no such tool.`)
     if (output !== undefined) {
-      const run = (value: unknown): Effect.Effect<string> =>
-        Effect.sync(() => ((this.answer ??= { value }), "Accepted."))
+      const handler: Definition["handler"] = (value, _, call) =>
+        Effect.sync(() => ((this.answer ??= { value, json: call.arguments }), "Accepted."))
       const description = "Give your final answer. This ends the task."
-      this.own.push(
-        revise(Tool.make(finalAnswer, { description, input: output, readOnly: true, run }), { transient: true })
-      )
+      const tool = Tool.make(finalAnswer, { description, input: output, readOnly: true, run: () => Effect.never })
+      this.own.push(revise(tool, { transient: true, handler }))
     }
     if (this.groups.length > 0) {
       const list = this.groups.map(

@@ -13,7 +13,7 @@ import { noUsage } from "./history.ts"
 /** Raise it, and migrate, whenever the keys or the values of a journal change. */
 const format = 1
 
-type Fault = Pick<JournalError, "reason" | "message" | "cause">
+export type Fault = Pick<JournalError, "reason" | "message" | "cause">
 
 export const refuse = (fault: Fault): JournalError => new JournalError({ ...fault, messages: [], usage: noUsage })
 
@@ -28,7 +28,14 @@ const stored = <A>(effect: () => Effect.Effect<A, unknown>): Effect.Effect<A, Jo
 
 const Head = Schema.Struct({ nonce: Schema.String, messages: Schema.Array(Schema.Unknown) })
 
-export class JournalRecord implements RunRecord {
+/** What the loop needs of a run that can pause. */
+export interface LoopRecord extends RunRecord {
+  readonly runId: string
+  readonly fault: Fault | undefined
+  onFault: (() => void) | undefined
+}
+
+export class JournalRecord implements LoopRecord {
   fault: Fault | undefined
   onFault: (() => void) | undefined
 
@@ -37,7 +44,7 @@ export class JournalRecord implements RunRecord {
     readonly runId: string,
     private readonly entries: Map<string, unknown>,
     readonly nonce: string,
-    readonly epoch: number,
+    private readonly epoch: number,
     readonly messages: ReadonlyArray<Message>
   ) {}
 

@@ -1,17 +1,19 @@
 /** The failures of calls that end a run. */
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
 import type { ToolFailure } from "../../failures.ts"
 import { canonical } from "../../internal/json.ts"
 import { defaultLimits, parseArguments } from "../../internal/parse.ts"
+import { NotStored } from "../../internal/stored-outcome.ts"
 import type { Outcome } from "../../Outcome.ts"
 import type { ToolCall } from "../../ToolCall.ts"
 
+const reasonTag = (reason: unknown): unknown => {
+  const defect: unknown = Object(reason).defect
+  return defect instanceof NotStored ? defect.reasonTag : Object(reason)._tag
+}
+
 export const isNamed = (error: ToolFailure, tags: ReadonlyArray<unknown>): boolean =>
-  tags.includes(error._tag) ||
-  (error._tag === "ToolExecutionError" &&
-    Predicate.hasProperty(error.reason, "_tag") &&
-    tags.includes(error.reason._tag))
+  tags.includes(error._tag) || (error._tag === "ToolExecutionError" && tags.includes(reasonTag(error.reason)))
 
 const maxRepeats = 3
 

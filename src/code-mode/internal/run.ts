@@ -77,6 +77,8 @@ class Run {
             if (report.type === "idle") return this.steps > 1 || tape.canGoOn() ? this.busy(-1) : halt()
             if (this.session.paused !== undefined) return
             this.ending ??= report.type === "end" ? report.verdict : { kind: "died", cause: report.cause }
+            // The losers of a race are about to get outcomes, which must not win it on a replay.
+            Runtime.runFork(this.runtime, this.writeAhead(tape))
             const cut = report.type === "died" || report.verdict.kind === "limit" || report.verdict.kind === "cancelled"
             if (cut || !tape.canEnd()) this.session.stop()
             else for (const id of report.losers) this.session.calls[id]?.stop()
@@ -138,7 +140,12 @@ class Run {
       tape.answer({ type: "answer", id, now: now(), ...answerOf(outcome, call.json, exposeErrors) })
       call.json = undefined
     }
-    Runtime.runFork(this.runtime, run)
+    Runtime.runFork(this.runtime, Effect.zipRight(this.writeAhead(tape), run))
+  }
+
+  /** After a crash the script must come to the same calls, so all that led to one is stored before it runs. */
+  private writeAhead(tape: Tape): Effect.Effect<void> {
+    return this.session.record?.recovery === undefined ? Effect.void : tape.save()
   }
 }
 

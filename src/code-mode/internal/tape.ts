@@ -1,10 +1,11 @@
 /**
- * All that a script observed before it paused: its seed, its calls, and the order and times of their answers. A script
+ * All that a script has observed: its seed, its calls, and the order and times of their answers. A script
  * is deterministic given those, so replaying them brings a new VM to the same point.
  */
 import * as Effect from "effect/Effect"
 import type { CallState } from "../../internal/call.ts"
 import { randomId } from "../../internal/names.ts"
+import { tapeKey } from "../../internal/record.ts"
 import type { Answer } from "../protocol.ts"
 
 interface Stored {
@@ -13,13 +14,13 @@ interface Stored {
   readonly answers: Array<readonly [id: number, now: number]>
 }
 
-const load = (outer: CallState | undefined): Stored | undefined => {
-  const record = outer?.session.record
-  for (let epoch = (record?.epoch ?? 0) - 1; epoch >= 0; epoch--) {
-    const stored = record?.get(`script/${outer?.key}/${epoch}`)
-    if (stored !== undefined) return stored as Stored // Written by `save`, under the run's format version.
+/** A tape is stored in parts, each with what is new since the one before. */
+const load = (outer: CallState | undefined): Array<Stored> => {
+  const parts: Array<Stored> = []
+  for (let part; (part = outer?.session.record?.get(tapeKey(outer.key, parts.length))) !== undefined;) {
+    parts.push(part as Stored) // Written by `save`, under the run's format version.
   }
-  return undefined
+  return parts
 }
 
 export class Tape {
@@ -27,6 +28,7 @@ export class Tape {
   private readonly before: Stored
   private readonly now: Stored
   private readonly held = new Map<number, Answer>()
+  private saved: { readonly parts: number; readonly calls: number; readonly answers: number }
   private closed = false
 
   constructor(
@@ -34,8 +36,14 @@ export class Tape {
     now: number,
     private readonly send: (answer: Answer) => void
   ) {
-    this.before = load(outer) ?? { start: { seed: randomId(16), now }, calls: [], answers: [] }
-    this.start = this.before.start
+    const parts = load(outer)
+    this.start = parts[0]?.start ?? { seed: randomId(16), now }
+    this.before = {
+      start: this.start,
+      calls: parts.flatMap(({ calls }) => calls),
+      answers: parts.flatMap(({ answers }) => answers)
+    }
+    this.saved = { parts: parts.length, calls: this.before.calls.length, answers: this.before.answers.length }
     this.now = { start: this.start, calls: [], answers: [] }
   }
 
@@ -77,8 +85,13 @@ export class Tape {
   }
 
   save(): Effect.Effect<void> {
-    const record = this.outer?.session.record
-    return record?.put(`script/${this.outer?.key}/${record.epoch}`, this.now) ?? Effect.void
+    const { now, outer, saved, start } = this
+    const record = outer?.session.record
+    if (record === undefined) return Effect.void
+    const [calls, answers] = [now.calls.slice(saved.calls), now.answers.slice(saved.answers)]
+    if (calls.length + answers.length === 0) return Effect.void
+    this.saved = { parts: saved.parts + 1, calls: saved.calls + calls.length, answers: saved.answers + answers.length }
+    return record.put(tapeKey(outer!.key, saved.parts), { start, calls, answers } satisfies Stored)
   }
 
   private require(holds: boolean, what: string): boolean {

@@ -1,0 +1,14 @@
+/** The `--store` flag. */
+import type * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Scope from "effect/Scope"
+import { Durable } from "../durable/index.ts"
+import { CommandError } from "./command.ts"
+
+export const storeHelp = `  --store <file or URL>   An SQLite file, or a postgres:// URL. Give its password in PGPASSWORD.`
+
+export const openStore = <J extends Durable.Job = never>(
+  options: Durable.Options<J>
+): Effect.Effect<Context.Context<Durable.Store>, CommandError, Scope.Scope | J["~types"]["services"]> =>
+  Effect.mapError(Layer.build(Durable.layer(options)), ({ message }) => new CommandError("usage", message))

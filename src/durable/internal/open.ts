@@ -1,0 +1,71 @@
+/** Opens a store, and starts a runner on it if there are jobs. */
+import * as Reactivity from "@effect/experimental/Reactivity"
+import type { SqlClient } from "@effect/sql/SqlClient"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Redacted from "effect/Redacted"
+import type * as Scope from "effect/Scope"
+import { MissingPeer, withPeers } from "../../internal/peers.ts"
+import { millis } from "../../internal/settings.ts"
+import { quote } from "../../internal/text.ts"
+import type { Options } from "../Durable.ts"
+import { StoreError } from "../failures.ts"
+import { Engine } from "./engine.ts"
+import { definitionOf } from "./job.ts"
+import { Operations, storeError } from "./operations.ts"
+import { Rows } from "./rows.ts"
+import { Runner } from "./runner.ts"
+import { alone, migrate } from "./tables.ts"
+
+const connect = (store: string, runner: boolean): Effect.Effect<SqlClient, unknown, Scope.Scope> =>
+  Effect.gen(function* () {
+    if (/^postgres(?:ql)?:\/\//i.test(store)) {
+      const { make } = yield* withPeers(
+        "A PostgreSQL store",
+        "@effect/sql-pg@0.53",
+        () => import("@effect/sql-pg/PgClient")
+      )
+      return yield* make({ url: Redacted.make(store), applicationName: "effect-toolcall" })
+    }
+    // A mistyped URL must not become a file, with its password as the name.
+    if (/^$|^:memory:$|^[a-z][\w+.-]+:\/\//i.test(store))
+      return yield* new StoreError({
+        reason: "Failed",
+        message: "A store is the path of an SQLite file, or a postgres:// URL."
+      })
+    const sqlite = yield* withPeers("An SQLite store", "@effect/sql-libsql@0.42", () => import("./sqlite.ts"))
+    return yield* sqlite.open(store, runner)
+  }).pipe(Effect.provide(Reactivity.layer))
+
+export const open = (options: Options): Effect.Effect<Operations, StoreError, Scope.Scope> =>
+  Effect.gen(function* () {
+    const jobs = (options.jobs ?? []).map(definitionOf)
+    const names = jobs.map(({ name }) => name)
+    const twice = names.find((name, i) => names.indexOf(name) !== i)
+    if (twice !== undefined) throw new TypeError(`Two jobs are named ${quote(twice)}.`)
+    const takeoverMillis = millis("takeoverAfter", options.takeoverAfter ?? "20 seconds")
+    const shutdownMillis = millis("shutdownTimeout", options.shutdownTimeout ?? "15 seconds")
+    const runtime = yield* Effect.runtime<never>()
+    const opened = Effect.gen(function* () {
+      const sql = yield* connect(
+        typeof options.store === "string" ? options.store : Redacted.value(options.store),
+        jobs.length > 0
+      )
+      const engine = yield* alone(
+        sql,
+        Effect.zipRight(migrate(sql), Engine.start(sql, names, { takeoverMillis, shutdownMillis }))
+      )
+      const rows = new Rows(sql)
+      const operations = new Operations(rows, engine, jobs)
+      if (jobs.length > 0) yield* new Runner(rows, engine, operations, runtime, shutdownMillis).start(jobs)
+      return operations
+    })
+    // The drivers throw for a file that they cannot open, and the engine dies of a failed migration.
+    return yield* Effect.catchAllCause(Effect.withTracerEnabled(opened, false), (cause) => {
+      const error = Cause.squash(cause)
+      if (Cause.isInterruptedOnly(cause)) return Effect.interrupt
+      return error instanceof MissingPeer
+        ? Effect.die(error)
+        : Effect.fail(error instanceof StoreError ? error : storeError(error))
+    })
+  })

@@ -1,0 +1,252 @@
+/** What a user can do to runs. Any process with the store can do it all, whether or not it is a runner. */
+import type { SqlError } from "@effect/sql/SqlError"
+import type * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type { YieldWrap } from "effect/Utils"
+import { checkAnswer } from "../../agent/internal/answers.ts"
+import { messageOf } from "../../internal/describe.ts"
+import { sameJson } from "../../internal/json.ts"
+import { assemble } from "../../internal/lookup.ts"
+import { type Answer, answerKey } from "../../internal/record.ts"
+import { count, millis } from "../../internal/settings.ts"
+import { oneLine, quote } from "../../internal/text.ts"
+import type { Filter, Job, Pending, Run, Summary } from "../Durable.ts"
+import { AnswerRefused, RunConflict, RunNotFound, StoreError, ToolsChanged } from "../failures.ts"
+import { type Engine, pollMillis } from "./engine.ts"
+import { type Definition, definitionOf, inputText } from "./job.ts"
+import { outcomesOf, resultOf } from "./results.ts"
+import { type Journal, openStatuses, type Row, type Rows } from "./rows.ts"
+import { changeIn } from "./signature.ts"
+import { format, newerFormat } from "./tables.ts"
+import { deadlineOf, inputOf, pendingOf, requestsOf, runOf, summaryOf, unansweredOf } from "./view.ts"
+
+type Operation<A> = Effect.Effect<A, unknown>
+
+const isId = (id: unknown): boolean => typeof id === "string" && /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(id)
+
+const expired = { _tag: "Deny", reason: "Nobody answered in time.", expired: true }
+
+/** The driver's own error says what happened, and its wrapper only that something did. */
+export const storeError = (error: unknown): StoreError => {
+  const cause: unknown = Object(error)._tag === "SqlError" ? (Object(error).cause ?? error) : error
+  const message = Object(cause).message || Object(cause).code || messageOf(cause)
+  return new StoreError({
+    reason: "Failed",
+    message: `The store cannot be used: ${oneLine(String(message), 500)}`,
+    cause
+  })
+}
+
+const isSqlError = (error: unknown): error is SqlError => Object(error)._tag === "SqlError"
+
+export class Operations {
+  private readonly watchers = new Map<string, Set<() => void>>()
+
+  constructor(
+    private readonly rows: Rows,
+    private readonly engine: Engine,
+    private readonly jobs: ReadonlyArray<Definition>
+  ) {}
+
+  start(job: Job, runId: string, given: unknown): Operation<void> {
+    return this.operation(function* () {
+      if (!isId(runId)) throw new TypeError("A run's id has 1 to 200 characters, none of them a control character.")
+      const input = inputText(definitionOf(job), given)
+      const row = yield* this.rows.create(runId, job.name, input)
+      const same = row.job === job.name && sameJson(yield* this.rows.input(row), JSON.parse(input))
+      if (!same) return yield* new RunConflict({ runId })
+      yield* this.changed(row.status === "Blocked" ? ((yield* this.rows.notify(runId, false)) ?? row) : row)
+    })
+  }
+
+  await(job: Job, runId: string): Operation<unknown> {
+    return this.operation(function* () {
+      const row = yield* this.until(
+        runId,
+        (found) => found.job !== job.name || (found.status !== "Running" && found.status !== "Paused")
+      )
+      const journal = yield* this.typed(job, row)
+      if (row.status === "Blocked") return yield* new ToolsChanged({ runId, message: summaryOf(row).reason! })
+      return yield* resultOf(definitionOf(job), row, journal)
+    })
+  }
+
+  outcomes(job: Job, runId: string): Operation<unknown> {
+    return this.operation(function* () {
+      const row = yield* this.find(runId)
+      return yield* outcomesOf(definitionOf(job), row, yield* this.typed(job, row))
+    })
+  }
+
+  status(runId: string): Operation<Run> {
+    return this.read(this.find(runId))
+  }
+
+  untilIdle(runId: string): Operation<Run> {
+    return this.read(this.until(runId, ({ status }) => status !== "Running"))
+  }
+
+  list(filter: Filter = {}): Operation<Array<Summary>> {
+    return this.operation(function* () {
+      const limit = Math.min(count("limit", filter.limit ?? 100), 2 ** 31)
+      return (yield* this.rows.list({ ...filter, limit })).map(summaryOf)
+    })
+  }
+
+  pending(): Operation<Array<Pending>> {
+    return this.operation(function* () {
+      const [rows, now] = [yield* this.rows.asking, yield* Clock.currentTimeMillis]
+      const readable = rows.filter((row) => row.format <= format)
+      return (yield* Effect.forEach(readable, (row) =>
+        Effect.map(this.rows.outline(row), (outline) => pendingOf(row, outline, now))
+      )).flat()
+    })
+  }
+
+  answer({ id, runId }: Pick<Pending, "runId" | "id">, answer: Answer, job?: Job): Operation<void> {
+    const refuse = (reason: AnswerRefused["reason"], message: string): AnswerRefused =>
+      new AnswerRefused({ runId, reason, message })
+    return this.amend(runId, (row, outline, now) =>
+      Effect.gen(this, function* () {
+        const late = (request: Pending): boolean =>
+          outline.has(answerKey(request))
+            ? sameJson(outline.get(answerKey(request)), expired)
+            : deadlineOf(request) <= now
+        if (requestsOf(row, outline).some((request) => request.id === id && late(request)))
+          return yield* refuse("Expired", `The request ${quote(id)} has expired, so its call is denied.`)
+        const toolkit = [...(job === undefined ? [] : [definitionOf(job)]), ...this.jobs].find(
+          ({ name }) => name === row.job
+        )?.toolkit
+        const entries = yield* Effect.mapError(
+          checkAnswer(outline, toolkit ?? assemble([]), [id, answer], false),
+          ({ message, reason }) => refuse(reason, message)
+        )
+        if (row.cancelled === 1 || !openStatuses.includes(row.status))
+          return yield* refuse("RunEnded", `The run ${quote(runId)} has ended.`)
+        return entries
+      })
+    )
+  }
+
+  /** Denies the requests whose time is up. */
+  expire(runId: string): Operation<void> {
+    return this.amend(runId, (row, outline, now) =>
+      Effect.succeed(
+        unansweredOf(row, outline).flatMap((request) =>
+          deadlineOf(request) <= now ? [[answerKey(request), expired] as const] : []
+        )
+      )
+    ).pipe(
+      Effect.catchIf(
+        (error) => error instanceof RunNotFound,
+        () => Effect.void
+      )
+    )
+  }
+
+  cancel(runId: string): Operation<void> {
+    return this.operation(function* () {
+      const row = yield* this.find(runId)
+      yield* this.changed((yield* this.rows.notify(runId, true)) ?? row)
+    })
+  }
+
+  remove(which: { readonly runId: string } | { readonly olderThan: Duration.DurationInput }): Operation<number> {
+    return this.operation(function* () {
+      if ("runId" in which) return isId(which.runId) ? yield* this.rows.remove({ id: which.runId }) : 0
+      const before = (yield* Clock.currentTimeMillis) - millis("olderThan", which.olderThan)
+      return yield* this.rows.remove({ before: Math.max(0, Math.floor(before)) })
+    })
+  }
+
+  /** Tells this process's waiters, and the engine. The row is stored, so if the engine fails a sweep makes up for it. */
+  changed(row: Row, submit = true): Effect.Effect<void> {
+    return Effect.suspend(() => {
+      this.watchers.get(row.id)?.forEach((wake) => wake())
+      const logged = (cause: Cause.Cause<unknown>): Effect.Effect<void> =>
+        Effect.logWarning("A durable run could not be queued yet.", cause)
+      return submit ? Effect.catchAllCause(this.engine.submit(row), logged) : Effect.void
+    })
+  }
+
+  /** Adds answers while the run's row is locked, so that of two at once only one is stored. */
+  private amend(
+    runId: string,
+    entriesOf: (row: Row, outline: Journal, now: number) => Operation<ReadonlyArray<readonly [string, unknown]>>
+  ): Operation<void> {
+    const { rows } = this
+    const write = Effect.gen(this, function* () {
+      const row = yield* this.find(runId, true)
+      const entries = yield* entriesOf(row, yield* rows.outline(row), yield* Clock.currentTimeMillis)
+      if (entries.length === 0) return undefined
+      yield* rows.append(
+        row,
+        entries.map(([key, value]) => [key, JSON.stringify(value)])
+      )
+      return yield* rows.notify(runId, false)
+    })
+    return this.operation(function* () {
+      const row = yield* rows.sql.withTransaction(write)
+      if (row !== undefined) yield* this.changed(row)
+    })
+  }
+
+  private find(runId: string, lock = false): Operation<Row> {
+    return Effect.gen(this, function* () {
+      const row = isId(runId) ? yield* lock ? this.rows.lock(runId) : this.rows.find(runId) : undefined
+      if (row === undefined) return yield* new RunNotFound({ runId })
+      return row.format > format ? yield* newerFormat(`The run ${quote(runId)}`, row.format) : row
+    })
+  }
+
+  /** A change in this process ends the wait at once, and one in another at the next poll. */
+  private until(runId: string, holds: (row: Row) => boolean): Operation<Row> {
+    return Effect.suspend(() => {
+      const [latch, watchers] = [Effect.unsafeMakeLatch(), this.watchers.get(runId) ?? new Set<() => void>()]
+      const wake = (): void => latch.unsafeOpen()
+      this.watchers.set(runId, watchers.add(wake))
+      return Effect.gen(this, function* () {
+        for (;;) {
+          latch.unsafeClose()
+          const row = yield* this.find(runId)
+          if (holds(row)) return row
+          yield* Effect.ignore(Effect.timeout(latch.await, pollMillis))
+        }
+      }).pipe(
+        Effect.ensuring(Effect.sync(() => watchers.delete(wake) && watchers.size === 0 && this.watchers.delete(runId)))
+      )
+    })
+  }
+
+  /** The run can be deleted between the two reads. */
+  private journal(row: Row): Operation<Journal> {
+    return Effect.filterOrFail(
+      this.rows.journal(row),
+      (journal) => inputOf(journal) !== undefined,
+      () => new RunNotFound({ runId: row.id })
+    )
+  }
+
+  private read(found: Operation<Row>): Operation<Run> {
+    return this.operation(function* () {
+      const row = yield* found
+      return runOf(row, yield* this.journal(row), yield* Clock.currentTimeMillis)
+    })
+  }
+
+  /** The journal, if its values can have the job's types. */
+  private typed(job: Job, row: Row): Operation<Journal> {
+    return Effect.gen(this, function* () {
+      if (row.job !== job.name) return yield* new RunNotFound({ runId: row.id })
+      const journal = yield* this.journal(row)
+      const message = changeIn(journal.keys(), definitionOf(job).offered)
+      return message === undefined ? journal : yield* new ToolsChanged({ runId: row.id, message })
+    })
+  }
+
+  private operation<A>(body: (this: Operations) => Generator<YieldWrap<Operation<unknown>>, A, never>): Operation<A> {
+    return Effect.mapError(Effect.gen(this, body), (error) => (isSqlError(error) ? storeError(error) : error))
+  }
+}

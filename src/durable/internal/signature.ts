@@ -1,0 +1,50 @@
+/** Tells whether a tool is still the one that a run called. */
+import { createHash } from "node:crypto"
+import * as Either from "effect/Either"
+import { definitionOf } from "../../internal/definition.ts"
+import { canonical } from "../../internal/json.ts"
+import { mapChildren, without } from "../../internal/json-schema.ts"
+import { everyTool } from "../../internal/lookup.ts"
+import { quote } from "../../internal/text.ts"
+import type * as Tool from "../../Tool.ts"
+import type { Toolkit } from "../../Toolkit.ts"
+
+export const pinPrefix = "tool/"
+
+const bare = (schema: Tool.JsonSchema): Tool.JsonSchema => {
+  const { required, ...rest } = without(schema, "description", "title", "examples", "$comment", "$schema", "deprecated")
+  return mapChildren({ ...rest, required: Array.isArray(required) ? required.map(String).toSorted() : required }, bare)
+}
+
+const signatures = new WeakMap<Tool.Any, string>()
+
+/** It is stored, so it must not change. Wording, policies and the handler's code are no part of it. */
+export const signatureOf = (tool: Tool.Any): string => {
+  if (!signatures.has(tool)) {
+    const { external, failure, input, output } = definitionOf(tool)
+    const schemas = [input, output, failure].map((codec) =>
+      Either.getOrNull(Either.try(() => codec && bare(codec.jsonSchema())))
+    )
+    const form = canonical([schemas, tool.readOnly, tool.idempotent, external])
+    signatures.set(tool, createHash("sha256").update(form).digest("hex").slice(0, 16))
+  }
+  return signatures.get(tool)!
+}
+
+/** A script's tool can share its name with one outside, so the key holds both name and signature. */
+export const pinKey = (tool: Tool.Any): string => `${pinPrefix}${signatureOf(tool)}/${JSON.stringify(tool.name)}`
+
+/** Why a run with these keys cannot go on with `toolkit`, if it cannot. */
+export const changeIn = (keys: Iterable<string>, toolkit: Toolkit): string | undefined => {
+  const tools = everyTool(toolkit)
+  for (const key of keys) {
+    if (!key.startsWith(pinPrefix)) continue
+    const name: string = JSON.parse(key.slice(key.indexOf('"')))
+    const namesakes = tools.filter((tool) => tool.name === name)
+    if (namesakes.some((tool) => pinKey(tool) === key)) continue
+    const what =
+      namesakes.length === 0 ? "is gone" : "now has other schemas, or says otherwise whether it is safe to repeat"
+    return `The run has called the tool ${quote(name)}, which ${what}. Bring back the tool as it was, or cancel the run.`
+  }
+  return undefined
+}

@@ -1,0 +1,22 @@
+import * as Data from "effect/Data"
+import { errorToJson } from "./describe.ts"
+import { quote } from "./text.ts"
+
+/**
+ * The process died, or lost its run, while this call was in flight, and the tool is not safe to repeat. The call may
+ * have done all, part or none of its work.
+ */
+export class ToolOutcomeUnknown extends Data.TaggedError("ToolOutcomeUnknown")<{
+  readonly toolName: string
+  readonly callId: string
+  /** The key that the handler was given, for looking the effect up. */
+  readonly idempotencyKey: string
+}> {
+  readonly code = "TOOL_OUTCOME_UNKNOWN"
+  override get message(): string {
+    return `The call to ${quote(this.toolName)} was cut off by a crash, and was not run again. It may have had effects.`
+  }
+  override toJSON(): object {
+    return errorToJson(this)
+  }
+}

@@ -1,0 +1,159 @@
+/** Real processes, killed. `KILLS` sets how often. */
+import { readFileSync } from "node:fs"
+import { expect, it } from "@effect/vitest"
+import { Effect, Random, Schedule } from "effect"
+import { Durable } from "effect-toolcall/durable"
+import { node, scratch } from "../support/cli.ts"
+import { freshStore, postgres, query } from "../support/stores.ts"
+
+const { folder, write } = scratch()
+const kills = Number(process.env["KILLS"] ?? 5)
+const minutes = 60_000
+let serial = 0
+
+const setUp = Effect.gen(function* () {
+  const [store, path] = [yield* freshStore(folder), write(`effects-${++serial}.log`, "")]
+  const lines = (): Array<any> =>
+    readFileSync(path, "utf8")
+      .split("\n")
+      .flatMap((line) => (line.endsWith("}") ? JSON.parse(line) : []))
+  const worker = (runs: number) =>
+    Effect.acquireRelease(
+      Effect.sync(() => ({
+        process: node(["test/durable/worker.mjs", store, path, String(runs)], { env: { TAKEOVER: "6 seconds" } })
+      })),
+      ({ process }) => Effect.promise(() => (process.child.kill("SIGKILL"), process))
+    ).pipe(
+      Effect.map(({ process }) => ({
+        pid: process.child.pid,
+        kill: (signal: NodeJS.Signals) => Effect.sync(() => process.child.kill(signal)),
+        exit: Effect.promise(() => process),
+        ready: Effect.promise(() => process.saying("ready")),
+        /** Waits until it has printed this many more lines. */
+        after: (count: number) =>
+          Effect.async<void>(
+            (resume) =>
+              void process.child.stdout.on(
+                "data",
+                (text) => (count -= text.split("\n").length - 1) <= 0 && resume(Effect.void)
+              )
+          )
+      }))
+    )
+
+  /** Waits for every run to end, checks the promises of a durable run, and gives the number of unknown outcomes. */
+  const verify = (runs: number) =>
+    Effect.gen(function* () {
+      const ids = Array.from({ length: runs }, (_, i) => `run-${i}`)
+      const ended = (id: string) =>
+        Effect.repeat(Effect.delay(Durable.untilIdle(id), 10), { until: ({ status }) => status !== "Paused" })
+      const done = yield* Effect.forEach(ids, (id) => Effect.retry(ended(id), Schedule.spaced(50)))
+      const all = lines()
+      let unknown = 0
+      for (const { messages, runId, status, usage } of done) {
+        const log = all.filter(({ run }) => run === runId)
+        const results = new Map(
+          messages.flatMap((message) => (message.role === "tool" ? [[message.callId, message] as const] : []))
+        )
+        const effects = (n: number) => log.filter((line) => line.is === "effect" && line.n === n)
+        expect([runId, status, usage.inputTokens, [...results.keys()].join()]).toEqual([
+          runId,
+          "Done",
+          4,
+          "1,2,3,4,5,script,20"
+        ])
+        for (const n of [1, 3, 5, 12, 14, 20]) expect(effects(n).length, `${runId}: effect ${n}`).toBeLessThanOrEqual(1)
+        for (const n of [2, 13]) expect(new Set(effects(n).map(({ key }) => key)).size).toBe(1)
+        for (const n of [1, 3, 5, 20]) {
+          const { content } = results.get(String(n))!
+          if (content.includes("is unknown")) unknown++
+          else expect([content, effects(n).length]).toEqual([String(n), 1])
+        }
+        expect(["2", "4"].map((id) => results.get(id)!.content)).toEqual(["2", "4"])
+        const { result: luck } = JSON.parse(results.get("script")!.content)
+        expect(new Set([12, 13, 14].flatMap(effects).map((line) => line.luck))).toEqual(new Set([luck]))
+        // What was seen to end keeps its outcome, and neither it nor the model's turn before it runs again.
+        log.forEach(({ id, is, outcome }, at) => {
+          if (is !== "ended") return
+          const step = id === "script" ? 1 : id === "20" ? 2 : 0
+          const again = log
+            .slice(at)
+            .filter((line) => (line.is === "model" ? line.step <= step : String(line.n) === id))
+          expect([results.get(id)!.outcome, again]).toEqual([outcome, []])
+        })
+      }
+      return unknown
+    }).pipe(Effect.provide(Durable.layer({ store })))
+  return { lines, store, verify, worker }
+})
+
+it.scopedLive.skipIf(postgres)(
+  `after ${kills} kills, no effect has repeated, no result is lost, and every run has ended`,
+  () =>
+    Effect.gen(function* () {
+      const { verify, worker } = yield* setUp
+      for (let kill = 1; kill <= kills; kill++) {
+        const [count, delay] = [yield* Random.nextIntBetween(1, 45), yield* Random.nextIntBetween(0, 10)]
+        const { after, exit, kill: send } = yield* worker(2 * kill)
+        yield* Effect.zipRight(after(count), Effect.sleep(delay))
+        yield* send("SIGKILL")
+        expect(yield* exit).toMatchObject({ code: null, stderr: "" })
+      }
+      yield* worker(2 * kills)
+      const unknown = yield* verify(2 * kills)
+      console.log(`${kills} kills left ${unknown} outcomes unknown.`)
+      // So many kills cannot all miss a call, unless this test has stopped reaching them.
+      expect(unknown).toBeGreaterThanOrEqual(Math.floor(kills / 25))
+    }).pipe(Effect.withRandom(Random.make(20261225))),
+  10 * minutes
+)
+
+it.scopedLive("a runner that is asked to stop leaves no outcome in doubt", () =>
+  Effect.gen(function* () {
+    const { verify, worker } = yield* setUp
+    const first = yield* worker(5)
+    yield* Effect.zipRight(first.after(20), first.kill("SIGTERM"))
+    expect(yield* first.exit).toMatchObject({ code: 0, stderr: "" })
+    yield* worker(5)
+    expect(yield* verify(5)).toBe(0)
+  })
+)
+
+it.scopedLive.skipIf(postgres)("a second runner on the file is refused", () =>
+  Effect.gen(function* () {
+    const { worker } = yield* setUp
+    yield* (yield* worker(0)).ready
+    expect(yield* (yield* worker(0)).exit).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("Another runner has")
+    })
+  })
+)
+
+const faults = [
+  { fault: "SIGKILL", runs: 200 },
+  { fault: "SIGSTOP", runs: 40 },
+  { fault: "lost connections", runs: 40 }
+] as const
+
+it.scopedLive.each(postgres ? faults : [])(
+  "two runners that start together finish $runs runs after $fault, and no effect repeats",
+  ({ fault, runs }) =>
+    Effect.gen(function* () {
+      const { lines, store, verify, worker } = yield* setUp
+      const [victim, survivor] = yield* Effect.all([worker(runs), worker(runs)])
+      yield* Effect.all([victim.after(2 * runs), survivor.after(10)], { concurrency: 2 })
+      const others =
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+      yield* fault === "lost connections" ? query(store, others) : victim.kill(fault)
+      yield* verify(runs)
+      const runsOf = (pid: unknown) => new Set(lines().flatMap((line) => (line.pid === pid ? line.run : [])))
+      const [before, after] = [runsOf(victim.pid), runsOf(survivor.pid)]
+      expect([...before].filter((run) => after.has(run)).length).toBeGreaterThan(0)
+      if (fault !== "SIGSTOP") return
+      // Thawed, it finds that the runs are no longer its own.
+      yield* Effect.all([victim.kill("SIGCONT"), Effect.sleep(3000), victim.kill("SIGTERM"), victim.exit])
+      yield* verify(runs)
+    }),
+  5 * minutes
+)
