@@ -54,8 +54,7 @@ export class CallState extends Control {
   /** A promise that outlives its call may still report; that is ignored, so `Ended` stays the last event. */
   emit(detail: Detail): void {
     if (this.outcome !== undefined || this.replayed) return
-    // A call that a pause stopped has not ended.
-    if (detail._tag === "Ended" && detail.outcome._tag === "Interrupted" && this.session.paused !== undefined) return
+    if (detail._tag === "Ended" && detail.outcome._tag === "Interrupted" && this.session.goesOnLater) return
     this.session.listener?.({ ...detail, index: this.place.index, callId: this.callId, toolName: this.toolName })
   }
 

@@ -11,12 +11,9 @@ import { restore, type Stored, toStored } from "./stored-outcome.ts"
 import { quote } from "./text.ts"
 
 export const remember = (call: CallState, tool: Tool.Any | undefined, outcome: Outcome): Effect.Effect<void> => {
-  const { paused, record } = call.session
-  if (record === undefined) return Effect.void
-  // The calls that a pause or a shutdown stopped have not ended: the run goes on with them later.
-  if (outcome._tag === "Interrupted" && (paused !== undefined || record.recovery?.abandoned === true))
-    return Effect.void
-  // Nor have those that a divergence stopped, if nothing is lost by running them later: a script only replays.
+  const { goesOnLater, record } = call.session
+  if (record === undefined || (goesOnLater && outcome._tag === "Interrupted")) return Effect.void
+  // What a divergence stopped goes on later too, if nothing is lost by that: a script only replays.
   if (record.diverged && (!call.started || (tool && definitionOf(tool).nested) !== undefined)) return Effect.void
   // A request that is out with somebody stays open, since its answer can still come.
   const isOut = record.get(requestKey({ _tag: "Approval", id: call.key })) ?? record.get(begunKey(call.key))

@@ -86,6 +86,11 @@ export class Session {
     for (const call of this.calls) call.stop()
   }
 
+  /** A call that a pause or a shutdown interrupts has not ended. */
+  get goesOnLater(): boolean {
+    return this.paused !== undefined || this.record?.recovery?.abandoned === true
+  }
+
   get outcomes(): Array<Outcome> {
     return this.calls.flatMap((call) => call.outcome ?? [])
   }

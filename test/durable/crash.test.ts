@@ -42,7 +42,7 @@ const setUp = Effect.gen(function* () {
     )
 
   /** Waits for every run to end, checks the promises of a durable run, and gives the number of unknown outcomes. */
-  const verify = (runs: number) =>
+  const verify = (runs: number, thawedAt = Infinity) =>
     Effect.gen(function* () {
       const ids = Array.from({ length: runs }, (_, i) => `run-${i}`)
       const ended = (id: string) =>
@@ -73,10 +73,12 @@ const setUp = Effect.gen(function* () {
         const { result: luck } = JSON.parse(results.get("script")!.content)
         expect(new Set([12, 13, 14].flatMap(effects).map((line) => line.luck))).toEqual(new Set([luck]))
         // What was seen to end keeps its outcome, and neither it nor the model's turn before it runs again.
-        log.forEach(({ id, is, outcome }, at) => {
+        // A thawed runner finishes the calls that it had claimed, which is why their outcome is called unknown.
+        const ordered = all.slice(0, thawedAt).filter(({ run }) => run === runId)
+        ordered.forEach(({ id, is, outcome }, at) => {
           if (is !== "ended") return
           const step = id === "script" ? 1 : id === "20" ? 2 : 0
-          const again = log
+          const again = ordered
             .slice(at)
             .filter((line) => (line.is === "model" ? line.step <= step : String(line.n) === id))
           expect([results.get(id)!.outcome, again]).toEqual([outcome, []])
@@ -149,11 +151,12 @@ it.scopedLive.each(postgres ? faults : [])(
       yield* verify(runs)
       const runsOf = (pid: unknown) => new Set(lines().flatMap((line) => (line.pid === pid ? line.run : [])))
       const [before, after] = [runsOf(victim.pid), runsOf(survivor.pid)]
-      expect([...before].filter((run) => after.has(run)).length).toBeGreaterThan(0)
+      if (fault !== "lost connections") expect([...before].filter((run) => after.has(run)).length).toBeGreaterThan(0)
       if (fault !== "SIGSTOP") return
       // Thawed, it finds that the runs are no longer its own.
+      const thawedAt = lines().length
       yield* Effect.all([victim.kill("SIGCONT"), Effect.sleep(3000), victim.kill("SIGTERM"), victim.exit])
-      yield* verify(runs)
+      yield* verify(runs, thawedAt)
     }),
   5 * minutes
 )

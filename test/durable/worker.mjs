@@ -1,5 +1,6 @@
 // A runner for tests to kill: worker.mjs <store> <log> <runs>. It starts that many runs, approves all that they ask,
 // and logs every effect. Each line is also printed, so that a test can choose its moment.
+import { once } from "node:events"
 import { appendFileSync } from "node:fs"
 import { Effect, Layer, Schedule, Schema } from "effect"
 import { Tool, Toolkit } from "effect-toolcall"
@@ -65,11 +66,15 @@ const approve = Effect.flatMap(
   Effect.forEach((request) => Effect.ignore(Durable.answer(request, { _tag: "Approve" })))
 )
 
+const stopped = once(process, "SIGTERM")
+
 await Effect.gen(function* () {
   console.log("ready")
   for (let i = 0; i < Number(runs); i++) yield* Durable.start(job, `run-${i}`, { prompt: `run-${i}` })
-  const stopped = Effect.async((resume) => void process.on("SIGTERM", () => resume(Effect.void)))
-  yield* Effect.raceFirst(Effect.repeat(Effect.ignore(approve), Schedule.spaced(50)), stopped)
+  yield* Effect.raceFirst(
+    Effect.repeat(Effect.ignore(approve), Schedule.spaced(50)),
+    Effect.promise(() => stopped)
+  )
 }).pipe(
   Effect.provide(Durable.layer({ store, jobs: [job], takeoverAfter: process.env.TAKEOVER })),
   Effect.provide([Sandbox.layer({ size: 2 }), Layer.succeed(Model, { generate })]),

@@ -33,7 +33,8 @@ for (const entry of Object.keys(exports).filter((name) => !/types|package\.json/
 writeFileSync("servers.json", JSON.stringify({ mcpServers: { a: { command: "node" } } }))
 for (const [args, peer] of [
   [["mcp", "--tools", "tools.ts"], "@modelcontextprotocol/server@2"],
-  [["check", "--mcp-config", "servers.json"], "@modelcontextprotocol/client@2"]
+  [["check", "--mcp-config", "servers.json"], "@modelcontextprotocol/client@2"],
+  [["runs", "--store", "servers.json"], "@effect/workflow@0.19"]
 ]) {
   const { status, stderr } = spawnSync("node_modules/.bin/toolcall", args, { encoding: "utf8" })
   assert.equal(status, 2)

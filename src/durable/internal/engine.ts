@@ -2,7 +2,7 @@
  * The engine queues legs, gives each to one runner, hands it to another when that one dies, and keeps the timers.
  *
  * A leg is a workflow that never suspends, so no wake-up can be lost. Its steps are rows of our journal and not
- * activities, which cost ten times as much, and would run again after a crash without saying so.
+ * activities, which would run again after a crash without saying so.
  */
 import * as ClusterSchema from "@effect/cluster/ClusterSchema"
 import * as ClusterWorkflowEngine from "@effect/cluster/ClusterWorkflowEngine"
@@ -23,6 +23,7 @@ import { WorkflowEngine, type WorkflowInstance } from "@effect/workflow/Workflow
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { flow } from "effect/Function"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -58,6 +59,24 @@ const workflowOf = (
     annotations: Context.make(ClusterSchema.ShardGroup, () => job)
   })
 
+/** The engine would overlap these queries on one connection, which pg has deprecated. */
+const leases = Layer.scoped(
+  RunnerStorage.RunnerStorage,
+  Effect.gen(function* () {
+    const [storage, inTurn] = [
+      yield* SqlRunnerStorage.make({ prefix }),
+      (yield* Effect.makeSemaphore(1)).withPermits(1)
+    ]
+    return {
+      ...storage,
+      acquire: flow(storage.acquire, inTurn),
+      refresh: flow(storage.refresh, inTurn),
+      release: flow(storage.release, inTurn),
+      releaseAll: flow(storage.releaseAll, inTurn)
+    }
+  })
+)
+
 export class Engine {
   private constructor(
     private readonly workflows: WorkflowEngine["Type"],
@@ -85,7 +104,7 @@ export class Engine {
     })
     // On SQLite our own lock has shown that no other runner is there, so there is no lease to wait out.
     const runners = sql.onDialectOrElse({
-      pg: () => SqlRunnerStorage.layerWith({ prefix }),
+      pg: () => leases,
       orElse: () => RunnerStorage.layerMemory
     })
     const layer = ClusterWorkflowEngine.layer.pipe(

@@ -17,7 +17,11 @@ import { Rows } from "./rows.ts"
 import { Runner } from "./runner.ts"
 import { alone, migrate } from "./tables.ts"
 
-const connect = (store: string, runner: boolean): Effect.Effect<SqlClient, unknown, Scope.Scope> =>
+const connect = (
+  store: string,
+  runner: boolean,
+  takeoverMillis: number
+): Effect.Effect<SqlClient, unknown, Scope.Scope> =>
   Effect.gen(function* () {
     if (/^postgres(?:ql)?:\/\//i.test(store)) {
       const { make } = yield* withPeers(
@@ -25,7 +29,9 @@ const connect = (store: string, runner: boolean): Effect.Effect<SqlClient, unkno
         "@effect/sql-pg@0.53",
         () => import("@effect/sql-pg/PgClient")
       )
-      return yield* make({ url: Redacted.make(store), applicationName: "effect-toolcall" })
+      // A process that freezes inside a transaction would otherwise keep its row locks from the others for good.
+      const url = `${store}${store.includes("?") ? "&" : "?"}idle_in_transaction_session_timeout=${Math.ceil(takeoverMillis)}`
+      return yield* make({ url: Redacted.make(url), applicationName: "effect-toolcall" })
     }
     // A mistyped URL must not become a file, with its password as the name.
     if (/^$|^:memory:$|^[a-z][\w+.-]+:\/\//i.test(store))
@@ -44,12 +50,15 @@ export const open = (options: Options): Effect.Effect<Operations, StoreError, Sc
     const twice = names.find((name, i) => names.indexOf(name) !== i)
     if (twice !== undefined) throw new TypeError(`Two jobs are named ${quote(twice)}.`)
     const takeoverMillis = millis("takeoverAfter", options.takeoverAfter ?? "20 seconds")
+    if (takeoverMillis < 1000 || takeoverMillis > 86_400_000)
+      throw new RangeError("The option `takeoverAfter` must be from 1 second to 1 day.")
     const shutdownMillis = millis("shutdownTimeout", options.shutdownTimeout ?? "15 seconds")
     const runtime = yield* Effect.runtime<never>()
     const opened = Effect.gen(function* () {
       const sql = yield* connect(
         typeof options.store === "string" ? options.store : Redacted.value(options.store),
-        jobs.length > 0
+        jobs.length > 0,
+        takeoverMillis
       )
       const engine = yield* alone(
         sql,
@@ -57,7 +66,8 @@ export const open = (options: Options): Effect.Effect<Operations, StoreError, Sc
       )
       const rows = new Rows(sql)
       const operations = new Operations(rows, engine, jobs)
-      if (jobs.length > 0) yield* new Runner(rows, engine, operations, runtime, shutdownMillis).start(jobs)
+      if (jobs.length > 0)
+        yield* new Runner(rows, engine, operations, runtime, { shutdownMillis, takeoverMillis }).start(jobs)
       return operations
     })
     // The drivers throw for a file that they cannot open, and the engine dies of a failed migration.

@@ -1,6 +1,6 @@
 /** What a user can do to runs. Any process with the store can do it all, whether or not it is a runner. */
 import type { SqlError } from "@effect/sql/SqlError"
-import type * as Cause from "effect/Cause"
+import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -247,6 +247,9 @@ export class Operations {
   }
 
   private operation<A>(body: (this: Operations) => Generator<YieldWrap<Operation<unknown>>, A, never>): Operation<A> {
-    return Effect.mapError(Effect.gen(this, body), (error) => (isSqlError(error) ? storeError(error) : error))
+    // The SQL client dies of a commit that fails.
+    return Effect.catchAllCause(Effect.gen(this, body), (cause) =>
+      isSqlError(Cause.squash(cause)) ? Effect.fail(storeError(Cause.squash(cause))) : Effect.failCause(cause)
+    )
   }
 }

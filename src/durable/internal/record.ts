@@ -124,6 +124,7 @@ export class DurableRecord implements LoopRecord, Recovery {
 
   private fail(fault: Fault): void {
     if (this.fault === undefined || fault.reason === "Store") this.fault = fault
+    this.abandoned ||= fault.reason === "Store"
     this.onFault?.()
     this.waiting.forEach((check) => check())
   }

@@ -121,6 +121,14 @@ export class Rows {
     )
   }
 
+  replaceLegs(jobs: ReadonlyArray<string>, dueSince: number): Query<unknown> {
+    const { sql } = this
+    return this.update(
+      sql`leg = leg + 1`,
+      sql`status = 'Running' AND taken < leg AND updated_at < ${dueSince} AND ${sql.in("job", jobs)}`
+    )
+  }
+
   /** The runs whose next leg no runner has begun, and those with a request that expired before `time`. */
   due(jobs: ReadonlyArray<string>, time: number): Query<Array<Row>> {
     return many(this.sql`SELECT * FROM toolcall_runs WHERE ${this.sql.in("job", jobs)}

@@ -11,8 +11,8 @@ import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
 import { Approver } from "../../Approver.ts"
 import { randomId } from "../../internal/names.ts"
-import { oneLine } from "../../internal/text.ts"
-import { type Engine, pollMillis } from "./engine.ts"
+import { oneLine, quote } from "../../internal/text.ts"
+import { type Engine, pollMillis, type Timing } from "./engine.ts"
 import type { Definition } from "./job.ts"
 import type { Operations } from "./operations.ts"
 import { DurableRecord } from "./record.ts"
@@ -45,11 +45,11 @@ export class Runner {
     private readonly operations: Operations,
     /** The layer's own, with the jobs' services. */
     private readonly runtime: Runtime.Runtime<never>,
-    private readonly shutdownMillis: number
+    private readonly timing: Timing
   ) {}
 
   start(jobs: ReadonlyArray<Definition>): Effect.Effect<void, SqlError, Scope.Scope> {
-    const { engine, operations, rows } = this
+    const { engine, operations, rows, timing } = this
     const names = jobs.map(({ name }) => name)
     const watch = Effect.gen(this, function* () {
       const cancelling = new Set(this.active.size === 0 ? [] : (yield* rows.cancelling).map(({ nonce }) => nonce))
@@ -58,9 +58,12 @@ export class Runner {
           yield* Deferred.succeed(stop, cancelling.has(row.nonce) ? "cancel" : "hand over")
       }
     })
-    // A process can die between writing a row and telling the engine.
+    // A process can die between writing a row and telling the engine. And a message that the engine read on a
+    // connection which then broke would wait ten minutes, so a leg that nobody takes is replaced.
     const sweep = Effect.gen(function* () {
-      for (const row of yield* rows.due(names, (yield* Clock.currentTimeMillis) - sweepMillis))
+      const now = yield* Clock.currentTimeMillis
+      yield* rows.replaceLegs(names, now - Math.ceil(timing.takeoverMillis))
+      for (const row of yield* rows.due(names, now - sweepMillis))
         yield* row.status === "Paused" ? operations.expire(row.id) : engine.submit(row)
     })
     const every = (
@@ -88,7 +91,7 @@ export class Runner {
     this.closing = true
     for (const { stop } of this.active) yield* Deferred.succeed(stop, "hand over")
     const drained = Effect.repeat(Effect.sleep(10), { until: () => this.active.size === 0 })
-    yield* Effect.ignore(Effect.timeout(Effect.interruptible(drained), this.shutdownMillis + 1000))
+    yield* Effect.ignore(Effect.timeout(Effect.interruptible(drained), this.timing.shutdownMillis + 1000))
   })
 
   private leg(job: Definition, nonce: string, leg: number): Effect.Effect<void, unknown> {
@@ -132,14 +135,20 @@ export class Runner {
         const why = yield* Effect.raceFirst(Effect.as(Fiber.await(fiber), undefined), Deferred.await(stop))
         if (why === "cancel") yield* Fiber.interrupt(fiber)
         if (why === "hand over")
-          yield* Effect.zipRight(Effect.ignore(Effect.timeout(record.drain, this.shutdownMillis)), abandon)
+          yield* Effect.zipRight(Effect.ignore(Effect.timeout(record.drain, this.timing.shutdownMillis)), abandon)
         return why
       }).pipe(Effect.onInterrupt(() => abandon))
       const exit = yield* Fiber.await(fiber)
       yield* record.flush
 
       const { fault } = record
-      if (fault?.reason === "Store") return fault.cause === undefined ? undefined : yield* Effect.fail(fault.cause)
+      if (fault?.reason === "Store") {
+        if (fault.cause !== undefined) return yield* Effect.fail(fault.cause)
+        return yield* Effect.as(
+          Effect.logWarning(`${fault.message} What ${quote(row.id)} did here since is not stored.`),
+          undefined
+        )
+      }
       if (fault !== undefined) return yield* rows.finish(row, "Blocked", { message: fault.message })
       if (Exit.isSuccess(exit)) {
         const ending = exit.value
