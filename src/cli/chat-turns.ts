@@ -54,21 +54,26 @@ export const inStore = (
     const opened = yield* openStore({ store, jobs: [job], shutdownTimeout: "5 seconds", takeoverAfter: "10 seconds" })
     const [last] = yield* Effect.orDie(Effect.provide(Durable.list({ job: job.name, limit: 1 }), opened))
     let runId = last?.runId
+    // In a run, `always` lasts for that run, which here is one turn.
+    const always = new Set<string>()
 
     /** Gives false if the input ended first. `toolcall runs` can answer too, and then the question is withdrawn. */
     const ask = (request: Durable.Pending): Effect.Effect<boolean, { message: string }, Durable.Store> =>
       Effect.gen(function* () {
-        const decisions =
+        const decisions: Effect.Effect<ReadonlyArray<Approver.Decision>> =
           request._tag === "External"
             ? Effect.succeed([
                 { _tag: "Deny", reason: "This tool runs elsewhere, and a chat cannot give its result." } as const
               ])
-            : Effect.orDie(approver.decide([{ ...request, input: request.arguments }]))
+            : always.has(request.toolName) && !request.mandatory
+              ? Effect.succeed([{ _tag: "Approve" } as const])
+              : Effect.orDie(approver.decide([{ ...request, input: request.arguments }]))
         const answered = Effect.repeat(Effect.delay(Durable.pending, 500), {
           while: (all) => all.some((each) => each.runId === request.runId && each.id === request.id)
         })
         const [decision] = yield* Effect.raceFirst(decisions, Effect.as(answered, []))
         if (decision?._tag === "Later") return false
+        if (decision?._tag === "Approve" && decision.always === true) always.add(request.toolName)
         if (decision !== undefined)
           yield* Effect.catchTag(Durable.answer(request, decision), "AnswerRefused", ({ message }) =>
             Effect.logWarning(message)

@@ -1,5 +1,4 @@
 /** `toolcall runs`. */
-import { existsSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Agent } from "../agent/index.ts"
@@ -94,8 +93,11 @@ const answer = (runId: string, given: string | undefined, decision: Agent.Answer
           : ["Name the request:", ...pending.map((each) => printable(requestLine(each)))].join("\n")
       return yield* Effect.fail({ _tag: "NoRequest", message })
     }
-    yield* Durable.answer({ runId, id }, decision)
-    printLines([`${decision._tag === "Approve" ? "Approved" : "Denied"} ${id} of ${runId}.`])
+    const request = pending.find((each) => each.id === id)
+    yield* Durable.answer(request ?? { runId, id }, decision)
+    const edited = decision._tag === "Approve" ? decision.arguments : undefined
+    const call = `${request?.toolName ?? ""} ${typeof edited === "string" ? edited : JSON.stringify(request?.arguments ?? {})}`
+    printLines([`${decision._tag === "Approve" ? "Approved" : "Denied"} ${id} of ${runId}: ${call}`])
   })
 
 const cancel = (runId: string): Action =>
@@ -136,8 +138,6 @@ export const runs: Command = async (args) => {
   const stray = Object.keys(flags).find((flag) => !["store", ...takes[name]].includes(flag))
   if (stray !== undefined) throw misuse(`--${stray} is not for ${name}.`)
   if (store === undefined) throw misuse("Name the store, as in --store runs.db")
-  if (!store.includes("://") && !existsSync(store))
-    throw new CommandError("usage", `There is no store ${quote(store)}.`)
   if (Either.isLeft(Either.try(() => JSON.parse(flags.arguments ?? "{}")))) throw misuse("--arguments takes JSON.")
   const status = choiceFlag("status", flags.status?.toLowerCase(), statuses)?.replace(/^./, (first) =>
     first.toUpperCase()
@@ -156,7 +156,7 @@ export const runs: Command = async (args) => {
   })
   return runCommand((stopped) =>
     Effect.raceFirst(
-      Effect.flatMap(openStore({ store }), (opened) => Effect.provide(done, opened)),
+      Effect.flatMap(openStore({ store, create: false }), (opened) => Effect.provide(done, opened)),
       stopped
     )
   )

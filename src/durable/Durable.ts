@@ -46,7 +46,7 @@ export interface Job<out Input = unknown, out A = unknown, out E = unknown, out 
 export type Outcome<K extends Toolkit.Toolkit> = Toolkit.Outcome<K> | Outcomes.Failure<ToolOutcomeUnknown>
 
 export interface JobOptions<Event> {
-  /** A request that has no answer by then is denied. Default: it waits for good. */
+  /** By then, an approval is denied and an external call is unknown. Default: it waits for good. */
   readonly approvalTimeout?: Duration.DurationInput | undefined
   /** Sees each event in the process that runs the step. Events are not stored, and a crash can repeat some. */
   readonly onEvent?: ((event: Event, runId: string) => void) | undefined
@@ -91,6 +91,8 @@ export interface Options<J extends Job = Job> {
   readonly store: string | Redacted.Redacted
   /** What this process runs. With none it only starts, reads and answers runs, and can share a file with a runner. */
   readonly jobs?: ReadonlyArray<J> | undefined
+  /** If false, a file or a database that is not yet a store is refused. Default: true. */
+  readonly create?: boolean | undefined
   /** On PostgreSQL, how long a runner is silent before its runs are taken over. Default: 20 seconds. */
   readonly takeoverAfter?: Duration.DurationInput | undefined
   /** How long calls with effects get to finish when a runner stops or hands a run over. Default: 15 seconds. */
@@ -129,6 +131,9 @@ export interface Summary {
 
 /** An approval or an external result that a run waits for. */
 export type Pending = Agent.Pending & { readonly runId: string; readonly expiresAt: Date | undefined }
+
+/** Names a request. Pass the whole `Pending` that was shown, and the answer holds only for that call. */
+export type RequestRef = Pick<Pending, "runId" | "id"> & Partial<Pick<Pending, "toolName" | "arguments">>
 
 /** A run as it stands. In its `messages`, calls that have not ended read as interrupted. A batch is one step. */
 export interface Run extends Summary, Transcript {
@@ -186,7 +191,7 @@ export const pending: Effect.Effect<ReadonlyArray<Pending>, StoreError, Store> =
 
 /** Answers a request, and the run goes on. The first answer stands. An external tool's result is checked against `job`, or else this process's own. */
 export const answer: (
-  request: Pick<Pending, "runId" | "id">,
+  request: RequestRef,
   answer: Agent.Answer,
   job?: Job
 ) => Effect.Effect<void, AnswerRefused | RunNotFound | StoreError, Store> = using("answer")

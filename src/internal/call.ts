@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
 import type { Event } from "../Batch.ts"
 import type { Media, Outcome, Repair } from "../Outcome.ts"
-import type { Answer, Pending } from "./record.ts"
+import { type Answer, type Pending, wasBegun } from "./record.ts"
 import type { Place } from "./schedule.ts"
 import type { Session } from "./session.ts"
 import { Control } from "./supervise.ts"
@@ -73,6 +73,11 @@ export class CallState extends Control {
   /** Its position in a run that can pause. */
   get key(): string {
     return `${this.session.key}.${this.place.index}`
+  }
+
+  /** It began before a pause or a crash, so it may have had effects, and it is too late to deny it. */
+  get begunEarlier(): boolean {
+    return this.session.record !== undefined && wasBegun(this.session.record, this.key)
   }
 
   /** Says that the call has asked for approval, or will not. */

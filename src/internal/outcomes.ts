@@ -48,12 +48,14 @@ export const check = <A, E>(
 export const failed = (call: CallState, error: ToolFailure, exposeErrors = false): Effect.Effect<Outcome> =>
   Effect.map(fit(call, failureText(error, exposeErrors)), (text) => ({ _tag: "Failure", ...common(call, text), error }))
 
-export const interrupted = (call: CallState): Effect.Effect<Outcome> =>
-  Effect.map(fit(call, interruptedText(call.started)), (text) => ({
+export const interrupted = (call: CallState): Effect.Effect<Outcome> => {
+  const started = call.started || call.begunEarlier
+  return Effect.map(fit(call, interruptedText(started)), (text) => ({
     _tag: "Interrupted",
     ...common(call, text),
-    started: call.started
+    started
   }))
+}
 
 /** Inside a span Effect wraps each error in a proxy. The host gets the very object that the handler failed with. */
 const original = (error: unknown): unknown => {

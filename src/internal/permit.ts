@@ -10,7 +10,7 @@ import type { Judgement } from "./definition.ts"
 import { snapshot } from "./describe.ts"
 import { failed, interrupted } from "./outcomes.ts"
 import { judge } from "./policy.ts"
-import { answerKey, requestKey, wasBegun } from "./record.ts"
+import { answerKey, requestKey } from "./record.ts"
 import { storedAnswer } from "./recording.ts"
 import type { CallState } from "./call.ts"
 import { logCause } from "./telemetry.ts"
@@ -27,10 +27,6 @@ export interface Next {
   readonly edit: ((args: unknown) => Effect.Effect<Outcome>) | undefined
 }
 
-/** Such a call may have had effects, so it is too late to deny it. */
-const hasBegun = (call: CallState): boolean =>
-  call.session.record !== undefined && wasBegun(call.session.record, call.key)
-
 const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): Effect.Effect<Outcome> =>
   Effect.gen(function* () {
     const { callId, session, toolName } = call
@@ -40,8 +36,10 @@ const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): E
     const request = { toolName, callId, arguments: call.arguments ?? snapshot(input), mandatory }
     const pending = { _tag: "Approval", id: call.key, ...request } as const
     const stored = storedAnswer(call, pending)
-    const cleared = !mandatory && (always.has(toolName) || session.record?.get(`always/${toolName}`) === true)
-    if (stored === undefined && (cleared || hasBegun(call))) return yield* next.run()
+    // A durable request can be answered at any moment, so once it is out only its own answer counts.
+    const isOut = session.record?.recovery !== undefined && session.record.get(requestKey(pending)) !== undefined
+    const cleared = !mandatory && !isOut && (always.has(toolName) || session.record?.get(`always/${toolName}`) === true)
+    if (stored === undefined && (cleared || call.begunEarlier)) return yield* next.run()
     if (session.stepAside) call.leave()
     const decision =
       stored ?? (yield* session.approvals.ask(call, call.place.index, { ...request, input }, () => call.arrive()))
@@ -70,7 +68,7 @@ const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): E
 export const permit = (call: CallState, tool: Tool.Any, input: unknown, next: Next): Effect.Effect<Outcome> => {
   let judgement: Judgement
   try {
-    judgement = hasBegun(call) ? { verdict: "allow" } : judge(tool, input)
+    judgement = call.begunEarlier ? { verdict: "allow" } : judge(tool, input)
   } catch (thrown) {
     const logged = logCause(call, "A permission rule threw, so the call was denied.", Cause.die(thrown))
     return Effect.zipRight(logged, denied(call, "rule", "Its permission could not be checked."))

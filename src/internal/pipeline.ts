@@ -17,15 +17,17 @@ import type { ToolCall } from "../ToolCall.ts"
 import type { Checked } from "./check.ts"
 import { decode } from "./decode.ts"
 import { definitionOf } from "./definition.ts"
+import { sameJson } from "./json.ts"
 import { withLocks } from "./locks.ts"
 import { check, failed, interrupted, returned, unfinished } from "./outcomes.ts"
 import { parseArguments } from "./parse.ts"
 import { denied, permit } from "./permit.ts"
-import { begunKey, outcomeKey, type Pending } from "./record.ts"
-import { recall, remember, storedAnswer } from "./recording.ts"
+import { begunKey, expired, outcomeKey, type Pending } from "./record.ts"
+import { lost, recall, remember, storedAnswer } from "./recording.ts"
 import { type Attempts, invoke } from "./run.ts"
 import type { CallState } from "./call.ts"
 import { currentSession } from "./session.ts"
+import { restore } from "./stored-outcome.ts"
 import { supervise } from "./supervise.ts"
 import { observe } from "./telemetry.ts"
 import { quote } from "./text.ts"
@@ -56,6 +58,8 @@ const awaitExternal = (call: CallState): Effect.Effect<Outcome> | undefined => {
   } as const
   const answer = (call.answer = storedAnswer(call, pending))
   if (answer === undefined) return park(call, [pending])
+  // Whoever runs it may only be slow.
+  if (sameJson(answer, expired)) return restore(lost(call), undefined, { id: call.callId })
   return answer._tag === "Deny" ? denied(call, "approver", answer.reason ?? "The user declined.") : undefined
 }
 

@@ -31,7 +31,7 @@ export const interruptedText = (started: boolean): string =>
     ? `Interrupted: the call was stopped while it ran. ${mayHaveActed}`
     : "Interrupted: the call never started, so it had no effect."
 
-export const unknownText = `Error: the outcome of this call is unknown, because the system stopped while it ran. ${mayHaveActed}`
+export const unknownText = `Error: the outcome of this call is unknown, because its result never came back. ${mayHaveActed}`
 
 const notFoundText = ({ available, nearest, toolName }: ToolNotFound): string => {
   const hint = nearest === undefined ? "" : ` Did you mean ${quote(wireName(nearest))}?`

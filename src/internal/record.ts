@@ -24,9 +24,14 @@ export type Answer =
   | { readonly _tag: "Result"; readonly value?: unknown }
   | { readonly _tag: "Failure"; readonly error: unknown }
 
+/** Stored as the answer to a request whose time has passed. */
+export const expired = { _tag: "Deny", reason: "Nobody answered in time.", expired: true }
+
 export interface Recovery {
   /** This process is giving the run up, so a call that it interrupts has not ended. */
   readonly abandoned: boolean
+  /** It is about to, so calls with effects are held back. */
+  readonly draining: boolean
   /** Notes the form of a tool that the run calls, so that a later change to it is seen. */
   readonly pin: (tool: Tool.Any) => void
   /** Stores `claimKey` before a call can have effects. If it cannot, the call is stopped. */

@@ -6,7 +6,7 @@ import type { CallState } from "./call.ts"
 import { definitionOf } from "./definition.ts"
 import { sameJson } from "./json.ts"
 import { unknownText } from "./present.ts"
-import { type Answer, answerKey, begunKey, claimKey, outcomeKey, type Pending, requestKey } from "./record.ts"
+import { type Answer, answerKey, claimKey, outcomeKey, type Pending, requestKey } from "./record.ts"
 import { restore, type Stored, toStored } from "./stored-outcome.ts"
 import { quote } from "./text.ts"
 
@@ -16,13 +16,13 @@ export const remember = (call: CallState, tool: Tool.Any | undefined, outcome: O
   // What a divergence stopped goes on later too, if nothing is lost by that: a script only replays.
   if (record.diverged && (!call.started || (tool && definitionOf(tool).nested) !== undefined)) return Effect.void
   // A request that is out with somebody stays open, since its answer can still come.
-  const isOut = record.get(requestKey({ _tag: "Approval", id: call.key })) ?? record.get(begunKey(call.key))
-  if (outcome._tag === "Interrupted" && !call.started && isOut !== undefined) return Effect.void
+  const isOut = record.get(requestKey({ _tag: "Approval", id: call.key })) !== undefined || call.begunEarlier
+  if (outcome._tag === "Interrupted" && !call.started && isOut) return Effect.void
   return record.put(outcomeKey(call.key), toStored(outcome, call.json, call.started))
 }
 
-/** The outcome of a call that an earlier process began and did not record. */
-const lost = ({ idempotencyKey, toolName }: CallState): Stored => ({
+/** The outcome of a call that began, and whose result never came. */
+export const lost = ({ idempotencyKey, toolName }: CallState): Stored => ({
   _tag: "Failure",
   toolName,
   text: unknownText,
@@ -44,12 +44,12 @@ export const recall = (
   const stored = record.get(outcomeKey(call.key)) as Stored | undefined // Written by `remember`, under the run's format version.
   if (stored === undefined) {
     if (tool !== undefined) record.recovery?.pin(tool)
-    if (record.get(claimKey(call.key)) === undefined) return undefined
-    // It is too late to say that it never started.
-    if (tool?.idempotent === true) return void (call.started = true)
+    if (record.get(claimKey(call.key)) === undefined || tool?.idempotent === true) return undefined
     return Effect.zipRight(record.put(outcomeKey(call.key), lost(call)), restore(lost(call), tool, request))
   }
   call.replayed = true
+  // A deployment may add any tool while a durable run is open.
+  if (record.recovery !== undefined && stored.error?._tag === "ToolNotFound") return restore(stored, tool, request)
   if (stored.toolName !== call.toolName || (tool === undefined) !== (stored.error?._tag === "ToolNotFound")) {
     record.diverge(`The tool ${quote(stored.toolName)} was added, removed or renamed since the run paused.`)
     call.stop()

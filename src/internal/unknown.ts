@@ -3,8 +3,8 @@ import { errorToJson } from "./describe.ts"
 import { quote } from "./text.ts"
 
 /**
- * The process died, or lost its run, while this call was in flight, and the tool is not safe to repeat. The call may
- * have done all, part or none of its work.
+ * The process died, or lost its run, while this call was in flight, and the tool is not safe to repeat. Or an
+ * external tool gave no result in time. The call may have done all, part or none of its work.
  */
 export class ToolOutcomeUnknown extends Data.TaggedError("ToolOutcomeUnknown")<{
   readonly toolName: string
@@ -14,7 +14,7 @@ export class ToolOutcomeUnknown extends Data.TaggedError("ToolOutcomeUnknown")<{
 }> {
   readonly code = "TOOL_OUTCOME_UNKNOWN"
   override get message(): string {
-    return `The call to ${quote(this.toolName)} was cut off by a crash, and was not run again. It may have had effects.`
+    return `The call to ${quote(this.toolName)} gave no result, and was not run again. It may have had effects.`
   }
   override toJSON(): object {
     return errorToJson(this)

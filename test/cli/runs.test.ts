@@ -61,9 +61,10 @@ scenario(
       code: 3,
       stderr: expect.stringContaining("first one stands")
     })
-    expect((await chat("cy\ny\n")).stdout).toMatch(/^Told: paid.*\nTold: paid\n$/s)
-    expect([effects(), requests.at(-1).messages.length]).toEqual(["bo\ncy\n", 7])
+    expect((await chat("cy\na\ndi\n")).stdout).toMatch(/^Told: paid.*\nTold: paid\nTold: paid\n$/s)
+    expect([effects(), requests.at(-1).messages.length]).toEqual(["bo\ncy\ndi\n", 11])
     expect(JSON.parse((await runs("--json", "--status", "done")).stdout)).toMatchObject([
+      { runId: "chat.main.0003" },
       { runId: "chat.main.0002" },
       { runId: "chat.main.0001" }
     ])
@@ -110,6 +111,7 @@ it.concurrent.each([
   [[], "Name the store"],
   [["--store", join(folder, "typo.db")], "There is no store"],
   [["--store", tools], "not a database"],
+  [["--store", write("other.db", "")], "holds no durable runs"],
   [["--store", tools, "aprove", "x"], "no action"],
   [["--store", tools, "approve"], "takes one run"],
   [["--store", tools, "approve", "x", "--reason", "no"], "--reason is not for approve"]

@@ -2,8 +2,9 @@ import { statSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Schedule, Schema } from "effect"
-import { Tool, Toolkit } from "effect-toolcall"
+import { Permission, Tool, Toolkit } from "effect-toolcall"
 import { ModelFailed, RateLimited, RepeatedFailure, RunStopped, StepLimitReached } from "effect-toolcall/agent"
+import { CodeMode, Sandbox } from "effect-toolcall/code-mode"
 import { Durable, RunCancelled, ToolOutcomeUnknown } from "effect-toolcall/durable"
 import { ScriptedModel } from "effect-toolcall/testing"
 import { act, bank, Frozen } from "../support/bank.ts"
@@ -18,10 +19,10 @@ const prompt = { prompt: "Go" }
 /** The life of one process. */
 const life = (store: string, jobs: Array<any>, steps: Array<ScriptedModel.Step> = [], options: object = {}) =>
   Effect.provide(
-    Layer.provide(Durable.layer({ store, jobs, ...options }), ScriptedModel.layer(steps)) as Layer.Layer<
-      Durable.Store,
-      unknown
-    >
+    Layer.provide(Durable.layer({ store, jobs, ...options }), [
+      ScriptedModel.layer(steps),
+      Sandbox.layer({ size: 1 })
+    ]) as Layer.Layer<Durable.Store, unknown>
   )
 
 const inStore = <E>(
@@ -478,6 +479,9 @@ it.live("a store that cannot be used says why, without its password", () =>
       write("notes.txt", "Not a database, but long enough to be read as one."),
       folder,
       `mysql://a:${SECRET}@127.0.0.1/db`,
+      `postgres:/a:${SECRET}@127.0.0.1/db`,
+      `user=a password=${SECRET}`,
+      undefined as never,
       ...(postgres ? [`${postgres.replace("@", `:${SECRET}@`)}/none`] : [])
     ]
     const errors: Array<any> = yield* Effect.forEach(stores, (store) => Effect.flip(life(store, [])(Effect.void)))
@@ -487,5 +491,90 @@ it.live("a store that cannot be used says why, without its password", () =>
       expect.stringContaining("postgres://")
     ])
     expect(JSON.stringify(errors.map((error) => [error, error.message]))).not.toContain(SECRET)
+  })
+)
+
+it.live("a script that began before a restart is never said not to have started", () =>
+  Effect.gen(function* () {
+    const [store, { pay }] = [yield* freshStore(folder), bank()]
+    const [gated, inner] = [hanging(), hanging({ readOnly: true })]
+    const toolkit = Toolkit.make(Tool.requireApproval(gated.tool), CodeMode.tool(Toolkit.make(pay, inner.tool)))
+    const job = Durable.batch("b", toolkit, { concurrency: 1 })
+    const calls = [call("hang"), call("run_script", { code: "await tools.pay({ n: 1 }); await tools.hang()" })]
+    yield* life(store, [job])(
+      Effect.all([Durable.start(job, "r", calls), inner.started, Durable.answer({ runId: "r", id: "1.0" }, approve)])
+    )
+    const outcomes = yield* life(store, [job])(
+      Effect.zipRight(Effect.zipRight(gated.started, Durable.cancel("r")), Durable.await(job, "r"))
+    )
+    expect(outcomes[1]).toMatchObject({ _tag: "Interrupted", started: true })
+  })
+)
+
+it.live("a shutdown that holds a script up does not use up its time", () =>
+  Effect.gen(function* () {
+    const [store, { effects, pay, slow }] = [yield* freshStore(folder), bank(4000)]
+    const gate = Effect.unsafeMakeLatch()
+    const wait = Tool.make("wait", { description: "", readOnly: true, run: () => gate.await })
+    const job = Durable.batch("b", Toolkit.make(slow, CodeMode.tool(Toolkit.make(pay, wait), { timeout: 3000 })))
+    const calls = [
+      call("slow", { n: 1 }),
+      call("run_script", { code: "await tools.wait(); return tools.pay({ n: 2 })" })
+    ]
+    yield* life(store, [job])(Effect.all([Durable.start(job, "r", calls), waitFor(() => effects.length > 0)]))
+    yield* gate.open
+    expect((yield* life(store, [job])(Durable.await(job, "r"))).map(({ text }) => text)).toEqual(["1", '{"result":2}'])
+  })
+)
+
+it.live("`always` answers the tool's other requests too, so none can be denied while it runs", () => {
+  const job = Durable.batch("b", Permission.askUnlessReadOnly()(bank().toolkit))
+  return inStore([job], [], () =>
+    Effect.gen(function* () {
+      yield* Durable.start(job, "r", [call("pay", { n: 1 }), call("pay", { n: 2 }), call("stamp", { n: 3 })])
+      const [first, second, third] = (yield* Durable.untilIdle("r")).pending
+      yield* Durable.answer(first!, { ...approve, always: true })
+      expect([yield* Effect.flip(Durable.answer(second!, { _tag: "Deny" })), yield* Durable.pending]).toMatchObject([
+        { reason: "AlreadyAnswered" },
+        [third]
+      ])
+    })
+  )
+})
+
+it.live("an approval does not pass to a new run under the same id, and a run with no runner can be cancelled", () => {
+  const [job, orphan] = [Durable.batch("b", bank().toolkit), Durable.batch("orphan", Toolkit.make())]
+  const pause = (n: number) => Effect.zipRight(Durable.start(job, "r", [call("wipe", { n })]), Durable.untilIdle("r"))
+  return inStore([job], [], () =>
+    Effect.gen(function* () {
+      const [old] = (yield* pause(5)).pending
+      yield* Effect.all([
+        Durable.cancel("r"),
+        Durable.remove({ runId: "r" }),
+        pause(5000),
+        Durable.start(orphan, "o", []),
+        Durable.cancel("o")
+      ])
+      expect([yield* Effect.flip(Durable.answer(old!, approve)), yield* Durable.status("o")]).toMatchObject([
+        { reason: "UnknownRequest" },
+        { status: "Cancelled" }
+      ])
+    })
+  )
+})
+
+it.live("an external call that expires is unknown, and a tool that is added blocks nothing", () =>
+  Effect.gen(function* () {
+    const [store, send] = [yield* freshStore(folder), Tool.external("send", { description: "" })]
+    const [job, grown] = [Toolkit.make(send), Toolkit.make(send, bank().look)].map((toolkit) =>
+      Durable.batch("b", toolkit, { approvalTimeout: 300 })
+    )
+    yield* life(store, [job])(
+      Effect.zipRight(Durable.start(job!, "r", [call("send"), call("look")]), Durable.untilIdle("r"))
+    )
+    expect((yield* life(store, [grown])(Durable.await(grown!, "r"))).map(kind)).toEqual([
+      "ToolOutcomeUnknown",
+      "ToolNotFound"
+    ])
   })
 )

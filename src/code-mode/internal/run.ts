@@ -92,6 +92,8 @@ class Run {
         // Time spent waiting for the approver is given back.
         const untilDeadline: Effect.Effect<void> = Effect.suspend(() => {
           const left = this.settings.timeout - (now() - began - this.session.approvals.waited(now()))
+          // The script is held up through no fault of its own, and starts its time anew on the next runner.
+          if (this.session.record?.recovery?.draining === true) return Effect.never
           return left > 0 ? Effect.zipRight(Effect.sleep(left), untilDeadline) : Effect.void
         })
         const deadline = Effect.map(

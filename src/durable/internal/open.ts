@@ -15,13 +15,10 @@ import { definitionOf } from "./job.ts"
 import { Operations, storeError } from "./operations.ts"
 import { Rows } from "./rows.ts"
 import { Runner } from "./runner.ts"
-import { alone, migrate } from "./tables.ts"
+import type { Use } from "./sqlite.ts"
+import { alone, migrate, requireStore } from "./tables.ts"
 
-const connect = (
-  store: string,
-  runner: boolean,
-  takeoverMillis: number
-): Effect.Effect<SqlClient, unknown, Scope.Scope> =>
+const connect = (store: string, use: Use, takeoverMillis: number): Effect.Effect<SqlClient, unknown, Scope.Scope> =>
   Effect.gen(function* () {
     if (/^postgres(?:ql)?:\/\//i.test(store)) {
       const { make } = yield* withPeers(
@@ -34,17 +31,18 @@ const connect = (
       return yield* make({ url: Redacted.make(url), applicationName: "effect-toolcall" })
     }
     // A mistyped URL must not become a file, with its password as the name.
-    if (/^$|^:memory:$|^[a-z][\w+.-]+:\/\//i.test(store))
+    if (/^\s*$|^:memory:$|^\s*postgres(?:ql)?:|:\/\/|\b(?:password|dbname|host)=/i.test(store))
       return yield* new StoreError({
         reason: "Failed",
         message: "A store is the path of an SQLite file, or a postgres:// URL."
       })
     const sqlite = yield* withPeers("An SQLite store", "@effect/sql-libsql@0.42", () => import("./sqlite.ts"))
-    return yield* sqlite.open(store, runner)
+    return yield* sqlite.open(store, use)
   }).pipe(Effect.provide(Reactivity.layer))
 
 export const open = (options: Options): Effect.Effect<Operations, StoreError, Scope.Scope> =>
   Effect.gen(function* () {
+    const { create = true, store } = options
     const jobs = (options.jobs ?? []).map(definitionOf)
     const names = jobs.map(({ name }) => name)
     const twice = names.find((name, i) => names.indexOf(name) !== i)
@@ -56,10 +54,11 @@ export const open = (options: Options): Effect.Effect<Operations, StoreError, Sc
     const runtime = yield* Effect.runtime<never>()
     const opened = Effect.gen(function* () {
       const sql = yield* connect(
-        typeof options.store === "string" ? options.store : Redacted.value(options.store),
-        jobs.length > 0,
+        Redacted.isRedacted(store) ? Redacted.value(store) : (store ?? ""),
+        { create, runner: jobs.length > 0 },
         takeoverMillis
       )
+      if (!create) yield* requireStore(sql)
       const engine = yield* alone(
         sql,
         Effect.zipRight(migrate(sql), Engine.start(sql, names, { takeoverMillis, shutdownMillis }))

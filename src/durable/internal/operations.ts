@@ -9,10 +9,10 @@ import { checkAnswer } from "../../agent/internal/answers.ts"
 import { messageOf } from "../../internal/describe.ts"
 import { sameJson } from "../../internal/json.ts"
 import { assemble } from "../../internal/lookup.ts"
-import { type Answer, answerKey } from "../../internal/record.ts"
+import { type Answer, answerKey, expired } from "../../internal/record.ts"
 import { count, millis } from "../../internal/settings.ts"
 import { oneLine, quote } from "../../internal/text.ts"
-import type { Filter, Job, Pending, Run, Summary } from "../Durable.ts"
+import type { Filter, Job, Pending, RequestRef, Run, Summary } from "../Durable.ts"
 import { AnswerRefused, RunConflict, RunNotFound, StoreError, ToolsChanged } from "../failures.ts"
 import { type Engine, pollMillis } from "./engine.ts"
 import { type Definition, definitionOf, inputText } from "./job.ts"
@@ -25,8 +25,6 @@ import { deadlineOf, inputOf, pendingOf, requestsOf, runOf, summaryOf, unanswere
 type Operation<A> = Effect.Effect<A, unknown>
 
 const isId = (id: unknown): boolean => typeof id === "string" && /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(id)
-
-const expired = { _tag: "Deny", reason: "Nobody answered in time.", expired: true }
 
 /** The driver's own error says what happened, and its wrapper only that something did. */
 export const storeError = (error: unknown): StoreError => {
@@ -105,7 +103,8 @@ export class Operations {
     })
   }
 
-  answer({ id, runId }: Pick<Pending, "runId" | "id">, answer: Answer, job?: Job): Operation<void> {
+  answer(given: RequestRef, answer: Answer, job?: Job): Operation<void> {
+    const { id, runId } = given
     const refuse = (reason: AnswerRefused["reason"], message: string): AnswerRefused =>
       new AnswerRefused({ runId, reason, message })
     return this.amend(runId, (row, outline, now) =>
@@ -114,8 +113,15 @@ export class Operations {
           outline.has(answerKey(request))
             ? sameJson(outline.get(answerKey(request)), expired)
             : deadlineOf(request) <= now
-        if (requestsOf(row, outline).some((request) => request.id === id && late(request)))
-          return yield* refuse("Expired", `The request ${quote(id)} has expired, so its call is denied.`)
+        const requests = requestsOf(row, outline).filter((request) => request.id === id)
+        const isShown = (request: Pending): boolean =>
+          (["toolName", "arguments"] as const).every(
+            (field) => given[field] === undefined || sameJson(given[field], request[field])
+          )
+        // The id of a run that was removed can be used again.
+        if (requests.length > 0 && !requests.some(isShown))
+          return yield* refuse("UnknownRequest", `The request ${quote(id)} is now for another call.`)
+        if (requests.some(late)) return yield* refuse("Expired", `The request ${quote(id)} has expired.`)
         const toolkit = [...(job === undefined ? [] : [definitionOf(job)]), ...this.jobs].find(
           ({ name }) => name === row.job
         )?.toolkit
@@ -125,7 +131,16 @@ export class Operations {
         )
         if (row.cancelled === 1 || !openStatuses.includes(row.status))
           return yield* refuse("RunEnded", `The run ${quote(runId)} has ended.`)
-        return entries
+        const always = answer._tag === "Approve" && answer.always === true
+        const cleared = pendingOf(row, outline, now).filter(
+          (other) =>
+            always &&
+            other._tag === "Approval" &&
+            !other.mandatory &&
+            other.id !== id &&
+            other.toolName === requests[0]?.toolName
+        )
+        return [...entries, ...cleared.map((other) => [answerKey(other), { _tag: "Approve" }] as const)]
       })
     )
   }

@@ -22,8 +22,7 @@ export class DurableRecord implements LoopRecord, Recovery {
   fault: Fault | undefined
   onFault: (() => void) | undefined
   abandoned = false
-  /** No further call with effects starts. */
-  private draining = false
+  draining = false
   /** The outcome keys of the calls with effects that are in flight. */
   private readonly inFlight = new Set<string>()
   private readonly queue: Array<Entry> = []
@@ -84,7 +83,9 @@ export class DurableRecord implements LoopRecord, Recovery {
   private until(holds: () => boolean): Effect.Effect<void> {
     return Effect.async((resume) => {
       const check = (): void => {
-        if (holds() || this.fault?.reason === "Store") (this.waiting.delete(check), resume(Effect.void))
+        if (!holds() && this.fault?.reason !== "Store") return
+        this.waiting.delete(check)
+        resume(Effect.void)
       }
       this.waiting.add(check)
       check()

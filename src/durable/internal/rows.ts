@@ -106,7 +106,7 @@ export class Rows {
   notify(id: string, cancel: boolean): Query<Row | undefined> {
     const { sql } = this
     const change = cancel
-      ? sql`cancelled = 1, status = CASE WHEN status = 'Running' THEN 'Running' ELSE 'Cancelled' END`
+      ? sql`cancelled = 1, status = CASE WHEN status = 'Running' AND taken = leg THEN 'Running' ELSE 'Cancelled' END`
       : sql`status = 'Running', leg = leg + CASE WHEN status = 'Running' THEN 0 ELSE 1 END`
     return Effect.map(
       this.update(sql`news = 1, ${change}`, sql`id = ${id} AND ${sql.in("status", openStatuses)}`),

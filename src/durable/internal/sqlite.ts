@@ -12,6 +12,11 @@ import type * as Scope from "effect/Scope"
 import { quote } from "../../internal/text.ts"
 import { StoreError } from "../failures.ts"
 
+export interface Use {
+  readonly create: boolean
+  readonly runner: boolean
+}
+
 type Needs = Scope.Scope | Reactivity
 
 /** The engine's ids need all 64 bits. */
@@ -35,11 +40,12 @@ const breathe = Effect.async<void>((resume) => void setImmediate(() => resume(Ef
 
 export const open = (
   given: string,
-  runner: boolean
+  { create, runner }: Use
 ): Effect.Effect<SqlClient.SqlClient, StoreError | SqlError, Needs> =>
   Effect.gen(function* () {
     // It will hold conversations. A file that exists is left alone: closing it would drop this process's locks on it.
     if (!existsSync(given)) {
+      if (!create) return yield* new StoreError({ reason: "Failed", message: `There is no store ${quote(given)}.` })
       mkdirSync(dirname(given), { recursive: true })
       closeSync(openSync(given, "a", 0o600))
     }
@@ -53,7 +59,7 @@ export const open = (
     yield* driver`PRAGMA busy_timeout = 10000`
     yield* driver`SELECT 1 FROM sqlite_master`
     if (runner) yield* lock(path)
-    yield* driver`PRAGMA journal_mode = WAL`
+    if (create) yield* driver`PRAGMA journal_mode = WAL`
     // A claim must outlast a power cut, or its call would run again.
     yield* driver`PRAGMA synchronous = FULL`
     // The driver opens a new connection for each of its own transactions, without these settings, and never closes it.

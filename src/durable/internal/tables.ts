@@ -38,6 +38,12 @@ const statements = (bytewise: string): Array<string> => [
   `INSERT INTO toolcall_format VALUES (${format})`
 ]
 
+export const requireStore = (sql: SqlClient): Effect.Effect<unknown, StoreError> =>
+  Effect.mapError(
+    sql`SELECT 1 FROM toolcall_format`,
+    (cause) => new StoreError({ reason: "Failed", message: "This database holds no durable runs.", cause })
+  )
+
 export const migrate = (sql: SqlClient): Effect.Effect<void, StoreError | SqlError> =>
   sql.withTransaction(
     Effect.gen(function* () {
