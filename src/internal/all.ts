@@ -3,9 +3,10 @@ import * as Effect from "effect/Effect"
 import type { Options } from "../Batch.ts"
 import type { Work } from "./definition.ts"
 import { collect, conclude } from "./members.ts"
-import { currentSession, Session } from "./session.ts"
+import { Session } from "./session.ts"
 import { settingsOf } from "./settings.ts"
 import { isFault } from "./supervise.ts"
+import { currentSession } from "./surroundings.ts"
 
 export const runAll = (given: ReadonlyArray<Work> | Readonly<Record<string, Work>>, options?: Options): Work =>
   Effect.suspend(() => {

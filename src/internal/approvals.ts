@@ -5,9 +5,9 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Runtime from "effect/Runtime"
-import * as RuntimeFlags from "effect/RuntimeFlags"
 import { Approver } from "../Approver.ts"
 import type { Control } from "./supervise.ts"
+import type { Surroundings } from "./surroundings.ts"
 
 interface Asking {
   readonly index: number
@@ -46,7 +46,7 @@ export class Approvals {
         : Effect.logError("The approver failed.", exit.cause)
     })
     const round = {
-      fiber: Runtime.runFork(Runtime.enableRuntimeFlag(runtime, RuntimeFlags.Interruption), answer),
+      fiber: Runtime.runFork(runtime, answer),
       waiting: askings.length
     }
     for (const asking of askings) asking.round = round
@@ -60,13 +60,13 @@ export class Approvals {
 
   /** `undefined` if the call was stopped, or the approver gave no answer. `arrived` must lead to `arrive`. */
   ask(
-    control: Control,
+    control: Control & { readonly here: Surroundings },
     index: number,
     request: Approver.Request,
     arrived: () => void
   ): Effect.Effect<Approver.Decision | undefined> {
     return Effect.gen(this, function* () {
-      const [runtime, clock] = [yield* Effect.runtime<never>(), yield* Effect.clock]
+      const { clock, runtime } = control.here
       let asking: Asking | undefined
       if (this.open++ === 0) this.since = clock.unsafeCurrentTimeMillis()
       yield* control.until((done) => {

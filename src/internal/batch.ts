@@ -1,7 +1,8 @@
 /** The ways to run a model's calls as a batch. */
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as FiberId from "effect/FiberId"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { Event, Handle, Options } from "../Batch.ts"
@@ -11,37 +12,58 @@ import type { Toolkit } from "../Toolkit.ts"
 import type { Work } from "./definition.ts"
 import { dispatch } from "./dispatch.ts"
 import { EventLog } from "./events.ts"
-import { collect, conclude, type Members } from "./members.ts"
+import { runInLanes } from "./lanes.ts"
+import { conclude, type Member } from "./members.ts"
+import { mapped } from "./ready.ts"
 import { Session } from "./session.ts"
 import { settingsOf } from "./settings.ts"
 import { shield } from "./supervise.ts"
+import { inSurroundings, type Surroundings } from "./surroundings.ts"
 
-const asMember = (outcome: Outcome): Work => {
-  if (outcome._tag === "Success") return Effect.succeed(outcome)
-  // `Effect.fail` would wrap the error in a proxy, and it must stay the object that the outcome holds.
-  return outcome._tag === "Failure" ? Effect.failCause(Cause.fail(outcome.error)) : Effect.interrupt
+const asMember = (outcome: Outcome): Member => {
+  if (outcome._tag === "Success") return Exit.succeed(outcome)
+  return outcome._tag === "Failure" ? Exit.fail(outcome.error) : Exit.interrupt(FiberId.none)
 }
 
-export const runSession = (session: Session, toolkit: Toolkit, calls: Iterable<ToolCall>): Effect.Effect<Members> =>
-  Effect.map(collect(dispatch(session, toolkit, calls).map(Effect.flatMap(asMember))), (exits) => ({
-    exits,
-    outcomes: session.outcomes
-  }))
+/** A stage, as in `ready.ts`. With `prompt`, a call that is stopped ends at once even if its turn is far off. */
+export const runSession = (
+  session: Session,
+  here: Surroundings,
+  toolkit: Toolkit,
+  calls: Iterable<ToolCall>,
+  prompt = false
+): Effect.Effect<Array<Outcome>> => {
+  const entered = dispatch(session, toolkit, calls)
+  // A call that idles holds its lane but no slot. And a pause or `failFast` must see every call from the start.
+  const wide =
+    prompt || session.record !== undefined || session.settings.failFast || entered.some(({ mayIdle }) => mayIdle)
+  return mapped(runInLanes(entered, wide ? Infinity : session.settings.concurrency, here), () => session.outcomes)
+}
 
-const runToEnd = (toolkit: Toolkit, calls: Iterable<ToolCall>, options?: Options): Effect.Effect<Members> =>
-  Effect.uninterruptibleMask((restore) => {
-    const session = new Session(settingsOf(options))
-    return shield(runSession(session, toolkit, calls), () => session.stop(), restore)
-  })
+/** `runSession`, stopped by an interrupt. `restore` is as for `shield`. */
+export const runShielded = (
+  session: Session,
+  toolkit: Toolkit,
+  calls: Iterable<ToolCall>,
+  restore: <X>(effect: Effect.Effect<X>) => Effect.Effect<X>
+): Effect.Effect<Array<Outcome>> =>
+  shield(
+    (here) => runSession(session, here, toolkit, calls),
+    () => session.stop(),
+    restore
+  )
 
 export const settleBatch = (
   toolkit: Toolkit,
   calls: Iterable<ToolCall>,
   options?: Options
-): Effect.Effect<ReadonlyArray<Outcome>> => Effect.map(runToEnd(toolkit, calls, options), ({ outcomes }) => outcomes)
+): Effect.Effect<ReadonlyArray<Outcome>> =>
+  Effect.uninterruptibleMask((restore) => runShielded(new Session(settingsOf(options)), toolkit, calls, restore))
 
 export const runBatch = (toolkit: Toolkit, calls: Iterable<ToolCall>, options?: Options): Work =>
-  Effect.flatMap(runToEnd(toolkit, calls, options), conclude)
+  Effect.flatMap(settleBatch(toolkit, calls, options), (outcomes) =>
+    conclude({ exits: outcomes.map(asMember), outcomes })
+  )
 
 export const startBatch = (
   toolkit: Toolkit,
@@ -53,12 +75,12 @@ export const startBatch = (
       const log = new EventLog()
       const session = new Session(settingsOf(options), { listener: log.write })
       const work = Effect.ensuring(
-        runSession(session, toolkit, calls),
+        inSurroundings((here) => runSession(session, here, toolkit, calls, true)),
         Effect.sync(() => log.close())
       )
       // A daemon, since the batch belongs to the scope and not to the fiber that happened to start it.
       const fiber = yield* Effect.forkDaemon(work)
-      const outcomes = Effect.map(Effect.flatten(Fiber.await(fiber)), (members) => members.outcomes)
+      const outcomes = Effect.flatten(Fiber.await(fiber))
       const handle: Handle = {
         events: log.stream,
         await: outcomes,

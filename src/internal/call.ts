@@ -8,12 +8,15 @@ import { type Answer, type Pending, wasBegun } from "./record.ts"
 import type { Place } from "./schedule.ts"
 import type { Session } from "./session.ts"
 import { Control } from "./supervise.ts"
+import type { Surroundings } from "./surroundings.ts"
 
 type Detail<E = Event> = E extends unknown ? Omit<E, "index" | "callId" | "toolName"> : never
 
 const none: ReadonlyArray<never> = Object.freeze([])
 
 export class CallState extends Control {
+  /** Set when it begins its way through the pipeline. */
+  here!: Surroundings
   /** Whether any of the tool's handler or middleware has run. */
   started = false
   /** If set, whoever opened the call gives up its place. */
@@ -53,9 +56,9 @@ export class CallState extends Control {
 
   /** A promise that outlives its call may still report; that is ignored, so `Ended` stays the last event. */
   emit(detail: Detail): void {
-    if (this.outcome !== undefined || this.replayed) return
+    if (this.session.listener === undefined || this.outcome !== undefined || this.replayed) return
     if (detail._tag === "Ended" && detail.outcome._tag === "Interrupted" && this.session.goesOnLater) return
-    this.session.listener?.({ ...detail, index: this.place.index, callId: this.callId, toolName: this.toolName })
+    this.session.listener({ ...detail, index: this.place.index, callId: this.callId, toolName: this.toolName })
   }
 
   end(outcome: Outcome): void {
@@ -97,10 +100,12 @@ export class CallState extends Control {
   /** Waits for the call's turn in the queue, or until it is stopped. */
   turn(): Effect.Effect<void> {
     this.arrive()
-    return this.until((done) => {
-      this.session.queue.request(this.place, () => (this.rest(false), done()))
-      if (this.place.state === "waiting") this.rest(true)
-    })
+    if (this.stopped) return Effect.void
+    let wake: (() => void) | undefined
+    this.session.queue.request(this.place, () => (this.rest(false), wake?.()))
+    if (this.place.state !== "waiting") return Effect.void
+    this.rest(true)
+    return this.until((done) => (this.place.state === "waiting" ? (wake = done) : done()))
   }
 
   /** Waits until the session pauses, or the call is stopped. */

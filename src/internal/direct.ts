@@ -6,9 +6,10 @@ import type * as Tool from "../Tool.ts"
 import { isTool } from "./definition.ts"
 import { randomId } from "./names.ts"
 import { runTyped } from "./pipeline.ts"
-import { currentSession, Session } from "./session.ts"
+import { Session } from "./session.ts"
 import { settingsOf } from "./settings.ts"
 import { shield } from "./supervise.ts"
+import { currentSession } from "./surroundings.ts"
 
 export const callDirectly = (
   tool: Tool.Any,
@@ -26,7 +27,11 @@ export const callDirectly = (
       const leave = Effect.sync(() => queueMicrotask(() => call.leave()))
       return Effect.flatMap(
         Effect.ensuring(
-          shield(runTyped(call, tool, input), () => call.stop(), restore),
+          shield(
+            (here) => runTyped(call, here, tool, input),
+            () => call.stop(),
+            restore
+          ),
           leave
         ),
         (outcome) => {

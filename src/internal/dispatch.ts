@@ -5,12 +5,14 @@ import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
 import type { ToolCall } from "../ToolCall.ts"
 import type { Toolkit } from "../Toolkit.ts"
+import { definitionOf } from "./definition.ts"
 import { canonical } from "./json.ts"
 import { lookUp, lookUpIgnoringCase, notFound } from "./lookup.ts"
 import { parseArguments } from "./parse.ts"
 import { runCall, runRepeat, runUnknown } from "./pipeline.ts"
 import type { CallState } from "./call.ts"
 import type { Session } from "./session.ts"
+import type { Surroundings } from "./surroundings.ts"
 
 /** Calls can come straight from a body that nobody checked. Even a malformed one gets its outcome. */
 export const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null | undefined): ToolCall => ({
@@ -22,7 +24,10 @@ export const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null
 
 export interface Entered {
   readonly call: CallState
-  readonly run: Effect.Effect<Outcome>
+  /** Takes the call as far as it can go at once, and gives the rest of its way. That must run uninterruptibly. */
+  readonly start: (here: Surroundings) => Effect.Effect<Outcome>
+  /** It can wait for something other than a slot. */
+  readonly mayIdle: boolean
 }
 
 /** `firstOf` gives the earlier call that this one repeats, if there is one. */
@@ -36,19 +41,25 @@ export const enter = (
   const tool = exact ?? (session.settings.repair ? lookUpIgnoringCase(toolkit, request.name) : undefined)
   if (tool === undefined) {
     const call = session.open(undefined, request.id, request.name)
-    return { call, run: runUnknown(call, request, () => notFound(toolkit, request.name, request.id)) }
+    return {
+      call,
+      mayIdle: false,
+      start: (here) => runUnknown(call, here, request, () => notFound(toolkit, request.name, request.id))
+    }
   }
   const first = firstOf?.(tool)
   const call = session.open(first === undefined ? tool : undefined, request.id, tool.name)
   if (exact === undefined) call.repairs = [{ path: [], kind: "name-case" }]
-  return { call, run: first === undefined ? runCall(call, tool, request) : runRepeat(call, first) }
+  if (first !== undefined) return { call, mayIdle: true, start: () => runRepeat(call, first) }
+  const { exclusive, gates, locks } = definitionOf(tool)
+  return {
+    call,
+    mayIdle: exclusive || gates.length + locks.length > 0,
+    start: (here) => runCall(call, here, tool, request)
+  }
 }
 
-export const dispatch = (
-  session: Session,
-  toolkit: Toolkit,
-  given: Iterable<ToolCall>
-): Array<Effect.Effect<Outcome>> => {
+export const dispatch = (session: Session, toolkit: Toolkit, given: Iterable<ToolCall>): Array<Entered> => {
   const requests = Array.from(given, normalise)
   const uses = new Map<string, number>()
   for (const { id } of requests) uses.set(id, (uses.get(id) ?? 0) + 1)
@@ -63,7 +74,7 @@ export const dispatch = (
       if (!firsts.has(identity)) firsts.set(identity, session.calls.length)
       return session.calls[firsts.get(identity)!]
     }
-  return requests.map(
-    (request) => enter(session, toolkit, request, uses.get(request.id) === 1 ? undefined : firstOf(request)).run
+  return requests.map((request) =>
+    enter(session, toolkit, request, uses.get(request.id) === 1 ? undefined : firstOf(request))
   )
 }

@@ -13,6 +13,7 @@ import { messageOf } from "./describe.ts"
 import { encode, isDeclared } from "./encode.ts"
 import { randomId } from "./names.ts"
 import { declaredText, failureText, fit, interruptedText, successText } from "./present.ts"
+import { after, mapped } from "./ready.ts"
 import type { Attempts } from "./run.ts"
 import type { CallState } from "./call.ts"
 import { isFault, supervise, type Supervised } from "./supervise.ts"
@@ -46,11 +47,11 @@ export const check = <A, E>(
 }
 
 export const failed = (call: CallState, error: ToolFailure, exposeErrors = false): Effect.Effect<Outcome> =>
-  Effect.map(fit(call, failureText(error, exposeErrors)), (text) => ({ _tag: "Failure", ...common(call, text), error }))
+  mapped(fit(call, failureText(error, exposeErrors)), (text) => ({ _tag: "Failure", ...common(call, text), error }))
 
 export const interrupted = (call: CallState): Effect.Effect<Outcome> => {
   const started = call.started || call.begunEarlier
-  return Effect.map(fit(call, interruptedText(started)), (text) => ({
+  return mapped(fit(call, interruptedText(started)), (text) => ({
     _tag: "Interrupted",
     ...common(call, text),
     started
@@ -153,7 +154,7 @@ const settled = <A, E>(
 /** The outcome of a handler that returned `value`. */
 export const returned = (call: CallState, tool: Tool.Any, value: unknown): Effect.Effect<Outcome> => {
   const { exposeErrors, output, view } = definitionOf(tool)
-  return Effect.flatMap(
+  return after(
     check(call, tool, () =>
       view === undefined
         ? encode(output, value)
@@ -166,7 +167,7 @@ export const returned = (call: CallState, tool: Tool.Any, value: unknown): Effec
       )
       if (Either.isRight(result)) {
         call.json = result.right.json
-        return Effect.map(fit(call, call.shown ?? successText(result.right)), (text): Outcome => ({
+        return mapped(fit(call, call.shown ?? successText(result.right)), (text): Outcome => ({
           _tag: "Success",
           ...common(call, text),
           media: call.media,

@@ -1,15 +1,14 @@
 /**
  * The one way to a tool: look up → parse → decode → permit → schedule → run → encode → present.
  *
- * Each function here gives an effect that always ends in one outcome, provided that it runs uninterruptibly. To stop
- * a call, use `CallState.stop`.
+ * Each function here works at once, as `ready.ts` explains, and gives an effect that always ends in one outcome,
+ * provided that it runs uninterruptibly. To stop a call, use `CallState.stop`.
  */
 import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
-import * as FiberRef from "effect/FiberRef"
 import { InvalidToolArgs, type ToolNotFound } from "../failures.ts"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
@@ -22,13 +21,14 @@ import { withLocks } from "./locks.ts"
 import { check, failed, interrupted, returned, unfinished } from "./outcomes.ts"
 import { parseArguments } from "./parse.ts"
 import { denied, permit } from "./permit.ts"
+import { after, isDone, mapped } from "./ready.ts"
 import { begunKey, expired, outcomeKey, type Pending } from "./record.ts"
 import { lost, recall, remember, storedAnswer } from "./recording.ts"
-import { type Attempts, invoke } from "./run.ts"
+import { type Attempts, invoke, unlessAborted } from "./run.ts"
 import type { CallState } from "./call.ts"
-import { currentSession } from "./session.ts"
 import { restore } from "./stored-outcome.ts"
 import { supervise } from "./supervise.ts"
+import type { Surroundings } from "./surroundings.ts"
 import { observe } from "./telemetry.ts"
 import { quote } from "./text.ts"
 
@@ -64,11 +64,11 @@ const awaitExternal = (call: CallState): Effect.Effect<Outcome> | undefined => {
 }
 
 /** A script and an external tool do nothing here themselves, so they are only replayed. */
-const afterClaim = <A>(call: CallState, tool: Tool.Any, run: Effect.Effect<A>): Effect.Effect<A> => {
+const afterClaim = <A>(call: CallState, tool: Tool.Any, run: () => Effect.Effect<A>): Effect.Effect<A> => {
   const recovery = call.session.record?.recovery
-  if (recovery === undefined || call.stopped || tool.readOnly) return run
+  if (recovery === undefined || call.stopped || tool.readOnly) return run()
   const { external, nested } = definitionOf(tool)
-  return external || nested !== undefined ? run : Effect.zipRight(recovery.claim(call), run)
+  return external || nested !== undefined ? run() : Effect.flatMap(recovery.claim(call), run)
 }
 
 const execute = (
@@ -77,22 +77,20 @@ const execute = (
   input: unknown,
   keys: ReadonlyArray<string>
 ): Effect.Effect<Outcome> =>
-  Effect.flatMap(call.turn(), () => {
+  after(call.turn(), () => {
     const early = call.stopped ? interrupted(call) : definitionOf(tool).external ? awaitExternal(call) : undefined
     if (early !== undefined) return early
     const attempts: Attempts = { retried: [], last: Cause.empty }
     const supervised = withLocks(call, keys, (holding) =>
-      afterClaim(
-        call,
-        tool,
+      afterClaim(call, tool, () =>
         supervise(call, Duration.toMillis(tool.timeout), holding(invoke(call, tool, input, attempts)))
       )
     )
-    return Effect.flatMap(supervised, ({ exit, timedOut }) => {
+    return after(supervised, ({ exit, timedOut }) => {
       if (call.suspended !== undefined) return park(call, call.suspended)
       return Exit.isSuccess(exit)
         ? returned(call, tool, exit.value)
-        : unfinished(call, tool, exit.cause, timedOut, attempts)
+        : unfinished(call, tool, unlessAborted(tool, exit.cause), timedOut, attempts)
     })
   })
 
@@ -109,7 +107,7 @@ const decodeAndExecute = (
   given: unknown,
   step: () => Checked | Effect.Effect<Checked>
 ): Effect.Effect<Outcome> =>
-  Effect.flatMap(check(call, tool, step), ({ exit, timedOut }) => {
+  after(check(call, tool, step), ({ exit, timedOut }) => {
     if (Exit.isFailure(exit)) return unfinished(call, tool, exit.cause, timedOut)
     if (Either.isLeft(exit.value)) return failed(call, invalid(call, given, "SchemaMismatch", exit.value.left))
     const input = exit.value.right
@@ -138,41 +136,53 @@ const parseAndExecute = (
   return failed(call, invalid(call, request.arguments, reason, [{ path, message }]))
 }
 
+/** What throws between the stages, such as a lock's key function, is the tool's defect like any other. */
+const guarded = (call: CallState, tool: Tool.Any, stages: () => Effect.Effect<Outcome>): Effect.Effect<Outcome> => {
+  try {
+    const rest = stages()
+    return isDone(rest) ? rest : Effect.catchAllCause(rest, (cause) => unfinished(call, tool, cause, false))
+  } catch (thrown) {
+    return unfinished(call, tool, Cause.die(thrown), false)
+  }
+}
+
 const complete = (
   call: CallState,
+  here: Surroundings,
   tool: Tool.Any | undefined,
   given: unknown,
   stages: () => Effect.Effect<Outcome>
 ): Effect.Effect<Outcome> => {
-  // What throws between the stages, such as a lock's key function, is the tool's defect like any other.
-  const guarded = Effect.catchAllCause(Effect.suspend(stages), (cause) =>
-    tool === undefined ? Effect.failCause(cause) : unfinished(call, tool, cause, false)
-  )
-  // A handler's own calls must not queue behind the call that waits for them.
-  const apart = FiberRef.getWith(currentSession, (session) =>
-    session === undefined ? guarded : Effect.locally(guarded, currentSession, undefined)
-  )
-  const observed = observe(call, tool, given, apart)
-  const recorded =
-    call.session.record === undefined
-      ? observed
-      : Effect.suspend(
-          () => recall(call, tool, given) ?? Effect.tap(observed, (outcome) => remember(call, tool, outcome))
-        )
-  return Effect.map(recorded, (outcome) => (call.end(outcome), outcome))
+  call.here = here
+  const ended =
+    recall(call, tool, given) ??
+    after(observe(call, tool, given, tool === undefined ? stages : () => guarded(call, tool, stages)), (outcome) =>
+      mapped(remember(call, tool, outcome), () => outcome)
+    )
+  return mapped(ended, (outcome) => (call.end(outcome), outcome))
 }
 
 /** A call from a model. */
-export const runCall = (call: CallState, tool: Tool.Any, request: ToolCall): Effect.Effect<Outcome> =>
-  complete(call, tool, request.arguments, () => parseAndExecute(call, tool, request))
+export const runCall = (
+  call: CallState,
+  here: Surroundings,
+  tool: Tool.Any,
+  request: ToolCall
+): Effect.Effect<Outcome> => complete(call, here, tool, request.arguments, () => parseAndExecute(call, tool, request))
 
 /** A call from a program, whose input needs checking but no decoding. */
-export const runTyped = (call: CallState, tool: Tool.Any, input: unknown): Effect.Effect<Outcome> =>
-  complete(call, tool, input, () => decodeAndExecute(call, tool, input, () => definitionOf(tool).input.validate(input)))
+export const runTyped = (call: CallState, here: Surroundings, tool: Tool.Any, input: unknown): Effect.Effect<Outcome> =>
+  complete(call, here, tool, input, () =>
+    decodeAndExecute(call, tool, input, () => definitionOf(tool).input.validate(input))
+  )
 
 /** A call to a tool that does not exist. */
-export const runUnknown = (call: CallState, request: ToolCall, error: () => ToolNotFound): Effect.Effect<Outcome> =>
-  complete(call, undefined, request.arguments, () => failed(call, error()))
+export const runUnknown = (
+  call: CallState,
+  here: Surroundings,
+  request: ToolCall,
+  error: () => ToolNotFound
+): Effect.Effect<Outcome> => complete(call, here, undefined, request.arguments, () => failed(call, error()))
 
 /** A repeat of an earlier call. It shares that call's outcome, and has no span because nothing runs. */
 export const runRepeat = (call: CallState, first: CallState): Effect.Effect<Outcome> =>

@@ -1,6 +1,7 @@
 /** Stage 6: the handler inside its middleware. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as FiberId from "effect/FiberId"
 import * as Predicate from "effect/Predicate"
 import { ToolDefect } from "../failures.ts"
 import type * as Tool from "../Tool.ts"
@@ -21,6 +22,14 @@ const isAbortError = (given: unknown): boolean => {
   }
 }
 
+/** An `AbortError` that the tool does not declare is an interruption. */
+export const unlessAborted = (tool: Tool.Any, cause: Cause.Cause<unknown>): Cause.Cause<unknown> => {
+  const errors = [...Cause.failures(cause), ...Cause.defects(cause)]
+  const aborted =
+    errors.length > 0 && errors.every((error) => isAbortError(error) && !isDeclared(definitionOf(tool).failure, error))
+  return aborted ? Cause.interrupt(FiberId.none) : cause
+}
+
 /** What went wrong in a call's attempts. */
 export interface Attempts {
   /** What ended each attempt that was followed by another. */
@@ -30,12 +39,12 @@ export interface Attempts {
 }
 
 export const invoke = (call: CallState, tool: Tool.Any, input: unknown, history: Attempts): Work => {
-  const { failure, handler, middleware } = definitionOf(tool)
+  const { handler, middleware } = definitionOf(tool)
   const { callId, idempotencyKey, toolName } = call
   let attempts = 0
 
   // Every attempt starts here, so the rule against repeats holds for any middleware and not only for `Tool.retry`.
-  const begin = Effect.suspend(() => {
+  const begin = (): Work => {
     const attempt = ++attempts
     if (attempt > 1) {
       const { last, retried } = history
@@ -61,22 +70,23 @@ export const invoke = (call: CallState, tool: Tool.Any, input: unknown, history:
       call,
       tool
     )
-  })
+  }
+  const announce = (): void => {
+    call.started = true
+    call.emit({ _tag: "Started" })
+  }
+
+  if (middleware.length === 0) return Effect.suspend(() => (announce(), begin()))
 
   const record = (cause: Cause.Cause<unknown>): Work => {
-    const errors = [...Cause.failures(cause), ...Cause.defects(cause)]
-    const aborted = errors.length > 0 && errors.every((error) => isAbortError(error) && !isDeclared(failure, error))
-    history.last = aborted ? Cause.empty : cause
-    return aborted ? Effect.interrupt : Effect.failCause(cause)
+    const kept = unlessAborted(tool, cause)
+    history.last = kept === cause ? cause : Cause.empty
+    return kept === cause ? Effect.failCause(cause) : Effect.interrupt
   }
   // An interrupted fiber drops its typed failures at the first handler that it skips, so this one is never skipped.
-  const attempt = Effect.uninterruptibleMask((restore) => Effect.catchAllCause(restore(begin), record))
+  const attempt = Effect.uninterruptibleMask((restore) => Effect.catchAllCause(restore(Effect.suspend(begin)), record))
 
   const invocation: Tool.Invocation = { toolName, callId, idempotencyKey, input }
   const wrapped = middleware.reduce<Work>((next, wrap) => Effect.suspend(() => wrap(next, invocation)), attempt)
-  return Effect.suspend(() => {
-    call.started = true
-    call.emit({ _tag: "Started" })
-    return wrapped
-  })
+  return Effect.suspend(() => (announce(), wrapped))
 }

@@ -1,6 +1,4 @@
 /** The calls that share one queue, one set of options and one stream of events: a batch, or a lone direct call. */
-import * as FiberRef from "effect/FiberRef"
-import { globalValue } from "effect/GlobalValue"
 import type { Event } from "../Batch.ts"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
@@ -92,11 +90,6 @@ export class Session {
   }
 
   get outcomes(): Array<Outcome> {
-    return this.calls.flatMap((call) => call.outcome ?? [])
+    return this.calls.map((call) => call.outcome).filter((outcome) => outcome !== undefined)
   }
 }
-
-/** The session of the enclosing `Batch.all`, which `Tool.call` joins. It is unset inside a handler. */
-export const currentSession: FiberRef.FiberRef<Session | undefined> = globalValue("effect-toolcall/session", () =>
-  FiberRef.unsafeMake<Session | undefined>(undefined)
-)

@@ -3,13 +3,13 @@
  * of its own under `supervise`, and stopping a call interrupts only that.
  */
 import * as Cause from "effect/Cause"
-import * as Clock from "effect/Clock"
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as FiberId from "effect/FiberId"
 import * as Runtime from "effect/Runtime"
-import * as RuntimeFlags from "effect/RuntimeFlags"
+import { isDone } from "./ready.ts"
+import { inSurroundings, setAlarm, type Surroundings } from "./surroundings.ts"
 
 /** Whether a cause holds more than interrupts. */
 export const isFault = (cause: Cause.Cause<unknown>): boolean => Cause.isFailure(cause) || Cause.isDie(cause)
@@ -42,17 +42,24 @@ export interface Supervised<A, E> {
   readonly timedOut: boolean
 }
 
+/** A call that has begun its way through the pipeline. */
+type Supervisor = Control & { readonly here: Surroundings }
+
 /** Waits for `fiber` to end, for `millis` to pass, or for `control` to be stopped. */
-const watch = (fiber: Fiber.RuntimeFiber<unknown, unknown>, millis: number, control: Control): Effect.Effect<void> =>
-  Effect.flatMap(Effect.fork(Effect.interruptible(Effect.sleep(millis))), (timer) =>
-    Effect.zipRight(
-      control.until((done) => {
-        fiber.addObserver(done)
-        timer.addObserver(done)
-      }),
-      Fiber.interrupt(timer)
-    )
-  )
+const watch = <A>(
+  fiber: Fiber.RuntimeFiber<unknown, unknown>,
+  millis: number,
+  control: Control,
+  here: Surroundings,
+  next: () => Effect.Effect<A>
+): Effect.Effect<A> => {
+  let cancel: (() => void) | undefined
+  const woken = control.until((done) => {
+    cancel = setAlarm(here, millis, done)
+    fiber.addObserver(done)
+  })
+  return Effect.flatMap(woken, () => (cancel?.(), next()))
+}
 
 /** Long enough for an async function that awaits nothing slow to settle, and for its fiber to see that. */
 const microtasks = Effect.async<void>((resume) => {
@@ -61,57 +68,66 @@ const microtasks = Effect.async<void>((resume) => {
   hop(4)
 })
 
-const halt = <A, E>(fiber: Fiber.RuntimeFiber<A, E>, control: Control): Effect.Effect<Supervised<A, E>> =>
-  Effect.gen(function* () {
-    const timedOut = !control.stopped
-    yield* Fiber.interruptFork(fiber)
-    yield* watch(fiber, control.cleanupMillis, new Control(0))
-    const exit = fiber.unsafePoll()
-    if (exit !== null) return { exit, timedOut }
-    yield* Effect.logWarning(
-      `A tool was still running ${control.cleanupMillis} ms after its interrupt, and was left behind.`
-    )
-    return { exit: Exit.failCause(Cause.interrupt(fiber.id())), timedOut }
-  })
+const unlessEnded = <A, E>(
+  fiber: Fiber.RuntimeFiber<A, E>,
+  timedOut: boolean,
+  next: () => Effect.Effect<Supervised<A, E>>
+): Effect.Effect<Supervised<A, E>> => {
+  const exit = fiber.unsafePoll()
+  return exit === null ? next() : Effect.succeed({ exit, timedOut })
+}
 
-/** Runs `work` until it ends, `millis` pass or the call is stopped, and then waits for its finalizers. */
+const halt = <A, E>(
+  fiber: Fiber.RuntimeFiber<A, E>,
+  { cleanupMillis, here, stopped }: Supervisor
+): Effect.Effect<Supervised<A, E>> => {
+  const leave = (): Effect.Effect<Supervised<A, E>> =>
+    Effect.as(
+      Effect.logWarning(`A tool was still running ${cleanupMillis} ms after its interrupt, and was left behind.`),
+      {
+        exit: Exit.interrupt(fiber.id()),
+        timedOut: !stopped
+      }
+    )
+  return Effect.zipRight(
+    Fiber.interruptFork(fiber),
+    watch(fiber, cleanupMillis, new Control(0), here, () => unlessEnded(fiber, !stopped, leave))
+  )
+}
+
+/** Starts `work`, and waits until it ends, `millis` pass or the call is stopped, and then for its finalizers. */
 export const supervise = <A, E>(
-  control: Control,
+  call: Supervisor,
   millis: number,
   work: Effect.Effect<A, E>
-): Effect.Effect<Supervised<A, E>> =>
-  Effect.withFiberRuntime((parent, { runtimeFlags }) => {
-    if (control.stopped) return Effect.succeed({ exit: Exit.interrupt(parent.id()), timedOut: false })
-    const clock = Context.get(parent.currentDefaultServices, Clock.Clock)
-    const deadline = clock.unsafeCurrentTimeMillis() + millis
-    // Not a child, so that work which cannot be interrupted does not keep this fiber from ending. And it starts at
-    // once, so that work which waits for nothing, or only for a settled promise, needs no timer.
-    const runtime = Runtime.make({
-      context: parent.currentContext,
-      fiberRefs: parent.getFiberRefs(),
-      runtimeFlags: RuntimeFlags.enable(runtimeFlags, RuntimeFlags.Interruption)
-    })
-    const fiber = Runtime.runFork(runtime, work)
-    const unlessEnded = (next: () => Effect.Effect<Supervised<A, E>>): Effect.Effect<Supervised<A, E>> => {
-      const exit = fiber.unsafePoll()
-      return exit === null ? next() : Effect.succeed({ exit, timedOut: false })
-    }
-    const wait = (): Effect.Effect<Supervised<A, E>> => {
-      const left = Math.min(millis, deadline - clock.unsafeCurrentTimeMillis())
-      return Effect.flatMap(watch(fiber, left, control), () => unlessEnded(() => halt(fiber, control)))
-    }
-    return unlessEnded(() => Effect.flatMap(microtasks, () => unlessEnded(wait)))
-  })
+): Effect.Effect<Supervised<A, E>> => {
+  if (call.stopped) return Effect.succeed({ exit: Exit.interrupt(FiberId.none), timedOut: false })
+  const { here } = call
+  const began = here.clock.unsafeCurrentTimeMillis()
+  // Not a child, so that work which cannot be interrupted does not keep the pipeline's fiber from ending.
+  const fiber = Runtime.runFork(here.runtime, work)
+  return unlessEnded(fiber, false, () =>
+    watch(fiber, Math.min(millis, millis + began - here.clock.unsafeCurrentTimeMillis()), call, here, () =>
+      unlessEnded(fiber, false, () =>
+        Effect.flatMap(microtasks, () => unlessEnded(fiber, false, () => halt(fiber, call)))
+      )
+    )
+  )
+}
 
 /**
- * Runs `work` where no interrupt reaches it. An interrupt of the caller calls `stop`, and waits for `work` to end.
- * `restore` comes from the `Effect.uninterruptibleMask` that this must run in.
+ * Runs what `start` gives where no interrupt reaches it. An interrupt of the caller calls `stop`, and waits for it to
+ * end. `restore` comes from the `Effect.uninterruptibleMask` that this must run in.
  */
 export const shield = <A>(
-  work: Effect.Effect<A>,
+  start: (here: Surroundings) => Effect.Effect<A>,
   stop: () => void,
   restore: <X>(effect: Effect.Effect<X>) => Effect.Effect<X>
 ): Effect.Effect<A> =>
-  Effect.flatMap(Effect.fork(work), (fiber) =>
-    Effect.flatten(Effect.onInterrupt(restore(Fiber.await(fiber)), () => (stop(), Fiber.await(fiber))))
-  )
+  inSurroundings((here) => {
+    const rest = start(here)
+    if (isDone(rest)) return rest
+    return Effect.flatMap(Effect.fork(rest), (fiber) =>
+      Effect.flatten(Effect.onInterrupt(restore(Fiber.await(fiber)), () => (stop(), Fiber.await(fiber))))
+    )
+  })

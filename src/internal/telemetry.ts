@@ -1,23 +1,21 @@
 /** Spans, metrics and log lines. A broken tracer or logger never costs a call its outcome. */
 import * as Cause from "effect/Cause"
-import * as Clock from "effect/Clock"
-import * as Context from "effect/Context"
-import * as DefaultServices from "effect/DefaultServices"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as FiberId from "effect/FiberId"
-import * as FiberRef from "effect/FiberRef"
 import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricKey from "effect/MetricKey"
 import * as MetricLabel from "effect/MetricLabel"
 import * as Runtime from "effect/Runtime"
-import * as Tracer from "effect/Tracer"
+import type * as Tracer from "effect/Tracer"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
 import { snapshot } from "./describe.ts"
 import type { CallState } from "./call.ts"
+import { mapped } from "./ready.ts"
+import { inSurroundings } from "./surroundings.ts"
 import { oneLine, shorten } from "./text.ts"
 
 const quietly = Effect.catchAllCause(() => Effect.void)
@@ -108,37 +106,27 @@ export const observe = (
   call: CallState,
   tool: Tool.Any | undefined,
   args: unknown,
-  work: Effect.Effect<Outcome>
-): Effect.Effect<Outcome> =>
-  Effect.withFiberRuntime((fiber) => {
-    const clock = Context.get(fiber.currentDefaultServices, Clock.Clock)
-    const began = clock.unsafeCurrentTimeNanos()
-    const record =
-      (span?: Tracer.Span) =>
-      (outcome: Outcome): Outcome => {
-        const now = clock.unsafeCurrentTimeNanos()
-        // A name that a model made up would be a new series each time.
-        count(
-          tool?.name ?? "(unknown)",
-          labelOf(outcome),
-          Number(now - began) / 1e9,
-          fiber.getFiberRef(FiberRef.currentMetricLabels)
-        )
-        if (span !== undefined) Either.try(() => close(span, call, outcome, now))
-        return outcome
-      }
-    // Effect's default tracer sends spans nowhere.
-    if (fiber.currentTracer === Context.get(DefaultServices.liveServices, Tracer.Tracer))
-      return Effect.map(work, record())
-    const name = tool === undefined ? "execute_tool" : `execute_tool ${tool.name}`
-    return Effect.matchCauseEffect(
-      Effect.makeSpan(name, { attributes: attributesOf(call, tool, args), captureStackTrace: false }),
-      {
-        onSuccess: (span) => Effect.map(Effect.withParentSpan(work, span), record(span)),
-        onFailure: () => Effect.map(work, record())
-      }
-    )
-  })
+  stages: () => Effect.Effect<Outcome>
+): Effect.Effect<Outcome> => {
+  const { arrivedNanos, clock, labels, traced } = call.here
+  const record = (outcome: Outcome, span?: Tracer.Span): Outcome => {
+    const now = clock.unsafeCurrentTimeNanos()
+    // A name that a model made up would be a new series each time.
+    count(tool?.name ?? "(unknown)", labelOf(outcome), Number(now - arrivedNanos) / 1e9, labels)
+    if (span !== undefined) Either.try(() => close(span, call, outcome, now))
+    return outcome
+  }
+  if (!traced) return mapped(stages(), record)
+  const name = tool === undefined ? "execute_tool" : `execute_tool ${tool.name}`
+  const inside = inSurroundings((here) => ((call.here = here), stages()))
+  return Effect.matchCauseEffect(
+    Effect.makeSpan(name, { attributes: attributesOf(call, tool, args), captureStackTrace: false }),
+    {
+      onSuccess: (span) => Effect.map(Effect.withParentSpan(inside, span), (outcome) => record(outcome, span)),
+      onFailure: () => mapped(stages(), record)
+    }
+  )
+}
 
 /** An `onEvent` is called from the middle of the pipeline, so what it throws is logged and goes no further. */
 export const guarded =

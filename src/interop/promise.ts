@@ -14,10 +14,10 @@ import type { LoopOptions } from "../agent/internal/loop.ts"
 import type { Model } from "../agent/Model.ts"
 import { Approver } from "../Approver.ts"
 import type * as Batch from "../Batch.ts"
-import { runSession } from "../internal/batch.ts"
+import { runShielded } from "../internal/batch.ts"
 import { Session } from "../internal/session.ts"
 import { settingsOf } from "../internal/settings.ts"
-import { isFault, shield } from "../internal/supervise.ts"
+import { isFault } from "../internal/supervise.ts"
 import { guarded } from "../internal/telemetry.ts"
 import type * as Tool from "../Tool.ts"
 import type { ToolCall } from "../ToolCall.ts"
@@ -115,9 +115,7 @@ export const settle: <K extends Toolkit.Toolkit>(
   const { onEvent } = options
   const session = new Session(settingsOf(options), { listener: onEvent && guarded(Runtime.defaultRuntime, onEvent) })
   const all = Array.from(calls)
-  const work = Effect.uninterruptibleMask((restore) =>
-    shield(runSession(session, toolkit, all), () => session.stop(), restore)
-  )
+  const work = Effect.uninterruptibleMask((restore) => runShielded(session, toolkit, all, restore))
   await host(work, Layer.empty, options)
   // Calls that the signal kept from starting get their outcomes too.
   if (session.calls.length < all.length) await Effect.runPromise((session.stop(), work))

@@ -1,12 +1,11 @@
 /** The loop: ask the model, run its calls, and go on until it answers. With a record, finished steps are replayed. */
 import * as Effect from "effect/Effect"
-import { runSession } from "../../internal/batch.ts"
+import { runShielded } from "../../internal/batch.ts"
 import { lookUp } from "../../internal/lookup.ts"
 import { interruptedText } from "../../internal/present.ts"
 import { type Pending, requestKey } from "../../internal/record.ts"
 import { Session } from "../../internal/session.ts"
 import { count, type Settings, settingsOf } from "../../internal/settings.ts"
-import { shield } from "../../internal/supervise.ts"
 import { guarded } from "../../internal/telemetry.ts"
 import { quote } from "../../internal/text.ts"
 import type { Outcome } from "../../Outcome.ts"
@@ -210,10 +209,7 @@ export class Loop {
           this.messages.push(fromOutcome({ ...outcome, text: outcome.text + hint }))
         }
       })
-      const { outcomes } = yield* Effect.ensuring(
-        shield(runSession(session, toolkit, reply.calls), () => session.stop(), restore),
-        keep
-      )
+      const outcomes = yield* Effect.ensuring(runShielded(session, toolkit, reply.calls, restore), keep)
       yield* healthy
 
       this.outcomes = outcomes

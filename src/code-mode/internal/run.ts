@@ -10,7 +10,9 @@ import { definitionOf } from "../../internal/definition.ts"
 import { enter } from "../../internal/dispatch.ts"
 import { everyTool, lookUp } from "../../internal/lookup.ts"
 import type { CallState } from "../../internal/call.ts"
+import { after, isDone } from "../../internal/ready.ts"
 import { Session } from "../../internal/session.ts"
+import { inSurroundings, type Surroundings } from "../../internal/surroundings.ts"
 import { guarded } from "../../internal/telemetry.ts"
 import { exceedsBytes, shorten } from "../../internal/text.ts"
 import type { Outcome } from "../../Outcome.ts"
@@ -40,14 +42,17 @@ class Run {
   private readonly mayWait: boolean
   /** Messages that the worker has not finished with. Until it has, more calls can come. */
   private steps = 0
+  /** For the pipeline, whose fibers are never interrupted. */
+  private readonly runtime: Runtime.Runtime<never>
 
   constructor(
     private readonly toolkit: Toolkit,
     private readonly settings: ScriptSettings,
-    private readonly runtime: Runtime.Runtime<never>,
+    private readonly here: Surroundings,
     onEvent: Options["onEvent"],
     private readonly outer: CallState | undefined
   ) {
+    const runtime = (this.runtime = Runtime.disableRuntimeFlag(here.runtime, RuntimeFlags.Interruption))
     this.session = new Session(settings.calls, {
       listener: onEvent && guarded(runtime, onEvent),
       record: outer?.session.record,
@@ -129,7 +134,7 @@ class Run {
 
   private call(tape: Tape, name: string, json: string | undefined, now: () => number): void {
     const id = this.session.calls.length
-    const { call, run } = enter(this.session, this.toolkit, {
+    const { call, start } = enter(this.session, this.toolkit, {
       id: `script_${tape.start.seed.slice(0, 8)}_${id + 1}`,
       name,
       arguments: json
@@ -142,7 +147,10 @@ class Run {
       tape.answer({ type: "answer", id, now: now(), ...answerOf(outcome, call.json, exposeErrors) })
       call.json = undefined
     }
-    Runtime.runFork(this.runtime, Effect.zipRight(this.writeAhead(tape), run))
+    const rest = after(this.writeAhead(tape), () =>
+      start({ ...this.here, arrivedNanos: this.here.clock.unsafeCurrentTimeNanos() })
+    )
+    if (!isDone(rest)) Runtime.runFork(this.runtime, rest)
   }
 
   /** After a crash the script must come to the same calls, so all that led to one is stored before it runs. */
@@ -162,14 +170,8 @@ export const runScript = (
     const settings = scriptSettingsOf(options)
     const pool = (yield* Sandbox)["~pool"] as Pool // The service's public type hides it.
     const depth = yield* FiberRef.get(nesting)
-    const nested = Runtime.setFiberRef(yield* Effect.runtime<never>(), nesting, depth + 1)
-    const run = new Run(
-      toolkit,
-      settings,
-      Runtime.disableRuntimeFlag(nested, RuntimeFlags.Interruption),
-      options?.onEvent,
-      outer
-    )
+    const here = yield* Effect.locally(inSurroundings(Effect.succeed), nesting, depth + 1)
+    const run = new Run(toolkit, settings, here, options?.onEvent, outer)
     if (exceedsBytes(source, settings.maxSourceBytes)) run.ending = { kind: "limit", limit: "maxSourceBytes" }
     else if (depth >= maxNesting) run.ending = { kind: "limit", limit: "nesting" }
     else

@@ -7,12 +7,11 @@ import { Loop, type LoopOptions } from "../../agent/internal/loop.ts"
 import type { LoopRecord } from "../../agent/internal/record.ts"
 import type { Message } from "../../agent/Message.ts"
 import type * as Batch from "../../Batch.ts"
-import { runSession } from "../../internal/batch.ts"
+import { runShielded } from "../../internal/batch.ts"
 import { normalise } from "../../internal/dispatch.ts"
 import { toJson } from "../../internal/json.ts"
 import { Session } from "../../internal/session.ts"
 import { millis, settingsOf } from "../../internal/settings.ts"
-import { shield } from "../../internal/supervise.ts"
 import { guarded } from "../../internal/telemetry.ts"
 import { formatIssues, quote } from "../../internal/text.ts"
 import type { ToolCall } from "../../ToolCall.ts"
@@ -91,8 +90,8 @@ export const defineBatch = (
         Effect.flatMap(Effect.runtime<never>(), (runtime) => {
           const listener = onEvent && guarded(runtime, (event: Batch.Event) => onEvent(event, record.runId))
           const session = new Session(settings, { listener, record, key: batchKey })
-          const stop = (record.onFault = () => session.stop())
-          const run = shield(runSession(session, toolkit, Object(input).calls), stop, restore)
+          record.onFault = () => session.stop()
+          const run = runShielded(session, toolkit, Object(input).calls, restore)
           return Effect.map(run, () => (session.paused === undefined ? { _tag: "Settled" } : undefined))
         })
       )

@@ -46,12 +46,12 @@ export class Gateway {
           queue: this.queue,
           ...this.sharing
         })
-        const { call, run } = enter(session, toolkit, request)
+        const { call, start } = enter(session, toolkit, request)
         const stop = (): void => session.stop()
         if (signal?.aborted === true) stop()
         signal?.addEventListener("abort", stop)
         return Effect.ensuring(
-          Effect.map(shield(run, stop, restore), (outcome) => ({ outcome, json: call.json })),
+          Effect.map(shield(start, stop, restore), (outcome) => ({ outcome, json: call.json })),
           Effect.sync(() => signal?.removeEventListener("abort", stop))
         )
       })

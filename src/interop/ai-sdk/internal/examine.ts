@@ -9,6 +9,7 @@ import { parseArguments } from "../../../internal/parse.ts"
 import { judge } from "../../../internal/policy.ts"
 import { Session } from "../../../internal/session.ts"
 import type { Settings } from "../../../internal/settings.ts"
+import { inSurroundings } from "../../../internal/surroundings.ts"
 import type * as Tool from "../../../Tool.ts"
 
 export interface Examined {
@@ -23,6 +24,7 @@ export const examine = (settings: Settings, tool: Tool.Any, given: unknown): Eff
     const parsed = parseArguments({ arguments: given }, settings)
     if (Either.isLeft(parsed)) return undefined
     const call = new Session(settings).open(undefined, "", tool.name)
+    call.here = yield* inSurroundings(Effect.succeed)
     const { exit } = yield* check(call, tool, () => decode(call, tool, parsed.right))
     if (Exit.isFailure(exit) || Either.isLeft(exit.value)) return undefined
     const input = exit.value.right
