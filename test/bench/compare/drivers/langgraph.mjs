@@ -1,0 +1,62 @@
+import { MemorySaver } from "@langchain/langgraph"
+import { ChatOpenAI } from "@langchain/openai"
+import { createFilesystemMiddleware, createPatchToolCallsMiddleware } from "deepagents"
+import { createAgent, tool, toolErrorMiddleware } from "langchain"
+import { thrownFailures } from "./failures.mjs"
+import { zodInput } from "./inputs.mjs"
+
+// LangSmith's tracing is switched on by the environment, which is read at each run.
+for (const name of Object.keys(process.env)) if (/^LANG(CHAIN|SMITH)_/.test(name)) delete process.env[name]
+
+export default {
+  name: "LangGraph",
+  packages: ["@langchain/langgraph", "langchain", "@langchain/openai", "deepagents"],
+  base: "LangChain's `createAgent`, which is LangGraph's prebuilt agent, with `ChatOpenAI`.",
+  settings: {
+    errors: { scenarios: [1, 2, 3, 4], text: "`toolErrorMiddleware`, which keeps the error and gives a fixed text" },
+    saver: { scenarios: [5], text: "a `MemorySaver`, with the next message sent after the messages from `getState`" },
+    patch: { scenarios: [5, 7], text: "`createPatchToolCallsMiddleware` from `deepagents`" },
+    timeout: { scenarios: [6], text: "`defaultConfig: { timeout }` on the tool" },
+    evict: { scenarios: [12], text: "`createFilesystemMiddleware` from `deepagents`" },
+    serial: { scenarios: [14], text: "`maxConcurrency: 1`" },
+    stop: { scenarios: [16], text: "`toolErrorMiddleware`, which lets the third error through" }
+  },
+
+  open({ on, report, tools, url }) {
+    let failures = 0
+    const onError = (error) => (report(error), on.stop && ++failures >= 3 ? undefined : "The tool failed.")
+    const agent = createAgent({
+      model: new ChatOpenAI({ model: "scripted", apiKey: "none", configuration: { baseURL: url } }),
+      tools: tools.map(({ description, input, limit, name, run }) =>
+        tool((args, { signal }) => run(args, signal), {
+          name,
+          description,
+          schema: zodInput(input),
+          ...(on.timeout && { defaultConfig: { timeout: limit } })
+        })
+      ),
+      middleware: [
+        (on.errors || on.stop) && toolErrorMiddleware({ onError }),
+        on.patch && createPatchToolCallsMiddleware(),
+        on.evict && createFilesystemMiddleware()
+      ].filter(Boolean),
+      ...(on.saver && { checkpointer: new MemorySaver() })
+    })
+    const config = { configurable: { thread_id: "1" }, ...(on.serial && { maxConcurrency: 1 }) }
+    return async (prompt, signal) => {
+      // New input discards the results of an unfinished step, which `getState` still has.
+      const kept = on.saver ? ((await agent.graph.getState(config)).values.messages ?? []) : []
+      const { messages } = await agent.invoke(
+        { messages: [...kept, { role: "user", content: prompt }] },
+        { ...config, signal }
+      )
+      return messages.at(-1).text
+    }
+  },
+
+  program: (tags) => `${thrownFailures(tags)}
+import { createAgent, tool, toolErrorMiddleware } from "langchain"
+const order = tool(run, { name: "order", schema: z.object({}) })
+const errors = toolErrorMiddleware({ tools: [order], onError: (error) => handle(error) })
+createAgent({ model: "openai:scripted", tools: [order], middleware: [errors] })`
+}
