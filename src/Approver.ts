@@ -29,6 +29,7 @@ export class Approver extends Context.Tag("effect-toolcall/Approver")<
 }
 
 export declare namespace Approver {
+  /** One call that waits for a decision. */
   interface Request {
     readonly toolName: string
     readonly callId: string
@@ -40,6 +41,7 @@ export declare namespace Approver {
     readonly mandatory: boolean
   }
 
+  /** Lets the call run. */
   interface Approve {
     readonly _tag: "Approve"
     /** Replaces the arguments. They are validated, and checked against the rules again. */
@@ -48,6 +50,7 @@ export declare namespace Approver {
     readonly always?: boolean | undefined
   }
 
+  /** Ends the call with `ToolDenied`. */
   interface Deny {
     readonly _tag: "Deny"
     /** The model reads it. */

@@ -150,7 +150,7 @@ export interface Options<I, O, F> {
   readonly input?: I
   /** The schema of the result. Left out, the result is any JSON value, or nothing. */
   readonly output?: O
-  /** The failures that the model may read. All others are hidden behind a `ref`. */
+  /** The failures that the model may read; for several, a `Schema.Union`. All others are hidden behind a `ref`. */
   readonly failure?: F
   /** The deadline for a call, with all its attempts. Time in a queue does not count. Default: 5 minutes. */
   readonly timeout?: Duration.DurationInput | undefined

@@ -4,7 +4,7 @@ import { dual } from "effect/Function"
 import type { Pipeable } from "effect/Pipeable"
 import type { ToolNotFound } from "./failures.ts"
 import { type Middleware, rename, wrap } from "./internal/definition.ts"
-import { assemble, isToolkit } from "./internal/lookup.ts"
+import { assemble, isToolkit, requireToolkit } from "./internal/lookup.ts"
 import { quote } from "./internal/text.ts"
 import type * as Outcomes from "./Outcome.ts"
 import type * as Tool from "./Tool.ts"
@@ -37,7 +37,7 @@ export const make = <const T extends ReadonlyArray<Tool.Any>>(...tools: T): Tool
 
 /** Joins toolkits. Throws a `TypeError` if two tools share a name; `prefix` keeps them apart. */
 export const merge = <const K extends ReadonlyArray<Toolkit>>(...toolkits: K): Toolkit<Tools<K[number]>> =>
-  assemble(toolkits.flatMap((toolkit) => toolkit.tools))
+  assemble(toolkits.flatMap((toolkit) => requireToolkit(toolkit).tools))
 
 const select = (keep: boolean): never =>
   // `dual` cannot type a rest parameter; `pick` and `omit` state their own signatures.

@@ -3,7 +3,7 @@ import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { dual } from "effect/Function"
 import type * as Layer from "effect/Layer"
-import type * as Schedule from "effect/Schedule"
+import * as Schedule from "effect/Schedule"
 import { definitionOf, type Middleware, revise, wrap } from "./internal/definition.ts"
 import { quote } from "./internal/text.ts"
 import type { Any, Gate, Invocation, Tool } from "./Tool.ts"
@@ -25,6 +25,7 @@ export const retry: {
     schedule: Schedule.Schedule<X, NoInfer<E>, R2>
   ): Tool<Name, I, O, E, R | R2, G>
 } = dual(2, (self: Any, schedule: Schedule.Schedule<unknown>) => {
+  if (!Schedule.isSchedule(schedule)) throw new TypeError("Tool.retry takes a Schedule, such as Schedule.recurs(3).")
   if (!self.idempotent) {
     throw new TypeError(
       `Tool.retry could repeat a side effect of ${quote(self.name)}. ` +

@@ -509,3 +509,25 @@ describe("services and direct calls", () => {
     })
   )
 })
+
+it.each([
+  [{ requireApproval: true }, "Write .pipe(Tool.requireApproval)"],
+  [{ inputSchema: Schema.Struct({}) }, "Did you mean `input`?"],
+  [{ readonly: true }, "Did you mean `readOnly`?"],
+  [{ failure: [Schema.String, Schema.Number] }, "Schema.Union"],
+  [{ failure: Error }, "Schema.TaggedError"],
+  [{ input: { id: Schema.String } }, "Schema.Struct"],
+  [{ timeout: "5s" }, '"5 seconds"']
+])("a newcomer's mistake number %# is refused with what to write", (options, advice) => {
+  expect(() => Tool.make("t", { description: "", run: () => Effect.void, ...(options as object) })).toThrow(advice)
+})
+
+it.effect("the host's message names an error that has no message of its own", () =>
+  Effect.gen(function* () {
+    class Gone extends Schema.TaggedError<Gone>()("Gone", {}) {}
+    const error = yield* Effect.flip(
+      Tool.call(Tool.make("t", { description: "", failure: Gone, run: () => new Gone() }))
+    )
+    expect(error.message).toBe("Tool execution failed: Gone")
+  })
+)

@@ -40,7 +40,11 @@ beforeAll(async () => {
       extends: "../../tsconfig.json",
       compilerOptions,
       include: [],
-      files: [...programs.map(({ name }) => `${name}.ts`), "../../docs/examples/files/tools.ts"]
+      files: [
+        ...programs.map(({ name }) => `${name}.ts`),
+        "../../docs/examples/files/tools.ts",
+        "../../docs/examples/support.ts"
+      ]
     })
   )
   compiled = await node(["node_modules/typescript/bin/tsc", "-p", folder])
@@ -51,6 +55,18 @@ it("every program compiles", () => expect(compiled).toMatchObject({ code: 0, std
 it.concurrent.each(programs)("$name runs, and prints what the page says", async ({ name, prints }) => {
   const { code, stderr, stdout } = await node([join(folder, "out", folder.slice(root.length), `${name}.js`)])
   expect([code, stderr, masked(stdout)]).toEqual([0, "", masked(prints ?? "")])
+})
+
+it("the support agent runs to its answer", async () => {
+  const { stdout } = await node([join(folder, "out/docs/examples/support.js")])
+  expect(stdout.trim().split("\n")).toEqual([
+    'Approving refund {"id":"A7"}',
+    'Approving refund {"id":"Z9"}',
+    'run_script: {"result":["A7"]}',
+    "refund: 1250",
+    'refund: Error: {"id":"Z9","_tag":"NoSuchOrder"}',
+    "Order A7 is refunded."
+  ])
 })
 
 it("no block escapes these checks", () => {

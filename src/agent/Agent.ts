@@ -12,8 +12,8 @@ import type {
   ModelFailed,
   RepeatedFailure,
   RunStopped,
-  StepLimitReached,
-  TokenBudgetExceeded,
+  StepLimitExceeded,
+  TokenLimitExceeded,
   ToolCallMissing,
   Transcript
 } from "./failures.ts"
@@ -59,7 +59,7 @@ export interface Options<K extends Toolkit.Toolkit, O = undefined, Stop = never,
   /** How many times the model is asked. It is warned from two steps before the last. Default: 40. */
   readonly maxSteps?: number | undefined
   /** No further step starts once input and output tokens add up to this. */
-  readonly maxTokens?: number | undefined
+  readonly maxTotalTokens?: number | undefined
   /** `"required"` and a name hold for the first step, and `"none"` for all. Default: `"auto"`. */
   readonly toolChoice?: "auto" | "required" | "none" | { readonly name: Toolkit.Tools<K>["name"] } | undefined
   /** Failures that end the run, as `RunStopped`, instead of going back to the model. */
@@ -86,7 +86,7 @@ export type Input =
   | { readonly prompt?: string | undefined; readonly messages: ReadonlyArray<Message> }
 
 /** A run that reached its answer. */
-export interface Done<out A = undefined> extends Transcript {
+export interface Done<out A = undefined, out O = Transcript["outcomes"][number]> extends Transcript<O> {
   readonly _tag: "Done"
   /** The text of the last reply. */
   readonly text: string
@@ -106,15 +106,15 @@ export interface Paused extends Transcript {
 /** Every way in which a run can fail. Each has the conversation so far. */
 export type Failure<K extends Toolkit.Toolkit, Stop = never, E = never> =
   | ModelFailed
-  | StepLimitReached
-  | TokenBudgetExceeded
+  | StepLimitExceeded
+  | TokenLimitExceeded
   | ToolCallMissing
   | RepeatedFailure<Toolkit.Failure<K> | InvalidToolArgs<"final_answer" | "enable_tools">>
   | ([Stop] extends [never] ? never : RunStopped<Named<Toolkit.Failure<K>, Stop>>)
   | ([E] extends [never] ? never : HookFailed<E>)
 
 type Schema = Tool.AnySchema | undefined
-type Result<O> = Done<Tool.TypeOf<O, undefined>>
+type Result<K extends Toolkit.Toolkit, O> = Done<Tool.TypeOf<O, undefined>, Toolkit.Outcome<K>>
 
 // The pipeline erases the types of tools, so each signature below is joined to its implementation by a cast.
 
@@ -127,7 +127,7 @@ export const run: <
   R = never
 >(
   options: Options<K, O, Stop, E, R> & Input
-) => Effect.Effect<Result<O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = runOnce as never
+) => Effect.Effect<Result<K, O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = runOnce as never
 
 /** `run` as a stream of events, the last of which is the result. Closing it interrupts the run. */
 export const stream: <
@@ -138,7 +138,7 @@ export const stream: <
   R = never
 >(
   options: Omit<Options<K, O, Stop, E, R>, "onEvent"> & Input
-) => Stream.Stream<Event | Result<O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = streamRun as never
+) => Stream.Stream<Event | Result<K, O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = streamRun as never
 
 /** `run` with a journal: it pauses when an approval or an external result is not at hand. `runId` defaults to a random one. */
 export const start: <
@@ -149,8 +149,11 @@ export const start: <
   R = never
 >(
   options: Options<K, O, Stop, E, R> & Input & { readonly runId?: string | undefined }
-) => Effect.Effect<Result<O> | Paused, Failure<K, Stop, E> | JournalError, Journal | Model | Toolkit.Services<K> | R> =
-  startRun as never
+) => Effect.Effect<
+  Result<K, O> | Paused,
+  Failure<K, Stop, E> | JournalError,
+  Journal | Model | Toolkit.Services<K> | R
+> = startRun as never
 
 /**
  * Goes on with a run, given answers by the `id` of some or all of its pending requests. Nothing that has finished runs
@@ -167,5 +170,8 @@ export const resume: <
     readonly runId: string
     readonly answers?: Readonly<Record<string, Answer>> | undefined
   }
-) => Effect.Effect<Result<O> | Paused, Failure<K, Stop, E> | JournalError, Journal | Model | Toolkit.Services<K> | R> =
-  resumeRun as never
+) => Effect.Effect<
+  Result<K, O> | Paused,
+  Failure<K, Stop, E> | JournalError,
+  Journal | Model | Toolkit.Services<K> | R
+> = resumeRun as never

@@ -3,6 +3,7 @@ import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Transcript } from "./failures.ts"
+import { runErrorToJson } from "./internal/history.ts"
 
 /** Where runs that can pause keep their finished steps. It holds conversations and results, so guard it like them. */
 export class Journal extends Context.Tag("effect-toolcall/Journal")<
@@ -34,18 +35,21 @@ export class Journal extends Context.Tag("effect-toolcall/Journal")<
 export class JournalError extends Data.TaggedError("JournalError")<
   Transcript & {
     readonly reason:
-      | "Exists"
-      | "NotFound"
+      | "RunConflict"
+      | "RunNotFound"
       | "Busy"
       | "NewerFormat"
       | "UnknownRequest"
       | "InvalidAnswer"
       | "AlreadyAnswered"
-      | "Diverged"
+      | "ToolsChanged"
       | "Store"
     readonly message: string
     readonly cause?: unknown
   }
 > {
   readonly code = "JOURNAL_ERROR"
+  override toJSON(): object {
+    return runErrorToJson(this)
+  }
 }

@@ -2,11 +2,13 @@ import type { Media, Outcome } from "../Outcome.ts"
 import type { ToolCall } from "../ToolCall.ts"
 import type { Reply } from "../wire/Reply.ts"
 
+/** Text from the user, or instructions. */
 export interface UserMessage {
   readonly role: "user" | "system"
   readonly content: string
 }
 
+/** A reply of the model, with its calls. */
 export interface AssistantMessage {
   readonly role: "assistant"
   readonly content: string
@@ -15,6 +17,7 @@ export interface AssistantMessage {
   readonly native?: NonNullable<Reply["native"]>
 }
 
+/** The model's view of one outcome. */
 export interface ToolMessage {
   readonly role: "tool"
   readonly callId: string

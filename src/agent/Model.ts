@@ -12,11 +12,13 @@ export class Model extends Context.Tag("effect-toolcall/Model")<
 >() {}
 
 export declare namespace Model {
+  /** Whether the model must, may or may not call a tool. */
   type ToolChoice = "auto" | "required" | "none" | { readonly name: string }
 
   /** `Restarted` says that the request is being tried again, so the step's deltas so far are void. */
   type Delta = { readonly _tag: "Text" | "Reasoning"; readonly delta: string } | { readonly _tag: "Restarted" }
 
+  /** What one step asks of the model. */
   interface Request {
     /** Every call in it has its result. */
     readonly messages: ReadonlyArray<Message>
@@ -26,6 +28,7 @@ export declare namespace Model {
     readonly onDelta?: ((delta: Delta) => void) | undefined
   }
 
+  /** A wire format's `Reply`, or the provider's refusal of the model's call. */
   interface Response extends Reply {
     /** The provider refused the model's own call, for this reason. The model is told, and tries again. */
     readonly rejected?: string

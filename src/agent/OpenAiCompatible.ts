@@ -5,11 +5,12 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
-import type { ChatMessageOptions, ChatToolOptions } from "../wire/OpenAiChat.ts"
+import type { MessageOptions, ToolOptions } from "../wire/OpenAiChat.ts"
 import { makeClient } from "./internal/chat-client.ts"
 import { Model } from "./Model.ts"
 
-export interface Options extends ChatToolOptions, Pick<ChatMessageOptions, "ids"> {
+/** Where the model is, and how patiently to ask it. */
+export interface Options extends ToolOptions, Pick<MessageOptions, "ids"> {
   /** What comes before `/chat/completions`, such as `https://api.openai.com/v1`. */
   readonly baseUrl: string
   readonly model: string

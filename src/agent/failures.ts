@@ -2,33 +2,51 @@ import * as Data from "effect/Data"
 import type { ToolFailure } from "../failures.ts"
 import { messageOf } from "../internal/describe.ts"
 import { quote } from "../internal/text.ts"
+import type { Outcome, Success } from "../Outcome.ts"
 import type { Usage } from "../wire/Reply.ts"
+import { runErrorToJson } from "./internal/history.ts"
 import type { Message } from "./Message.ts"
 import type { ModelError } from "./model-failures.ts"
 
+/** A call's outcome where the toolkit's types are not at hand. */
+type AnyOutcome = Outcome<
+  Success,
+  Error & Pick<ToolFailure, "toolName" | "callId"> & { readonly _tag: string; readonly code: string }
+>
+
 /** A run so far. Every result and every failure of a run has it. */
-export interface Transcript {
+export interface Transcript<out O = AnyOutcome> {
   /** Fit to send again: every call in it has its result. */
   readonly messages: ReadonlyArray<Message>
+  /** What the host keeps of each call that this run made to the toolkit, in call order. Unlike `messages`, it is not JSON. */
+  readonly outcomes: ReadonlyArray<O>
   /** Summed over the run's steps. */
   readonly usage: Usage
 }
 
 /** The model had its last step and did not finish. */
-export class StepLimitReached extends Data.TaggedError("StepLimitReached")<Transcript & { readonly maxSteps: number }> {
-  readonly code = "STEP_LIMIT_REACHED"
+export class StepLimitExceeded extends Data.TaggedError("StepLimitExceeded")<
+  Transcript & { readonly maxSteps: number }
+> {
+  readonly code = "STEP_LIMIT_EXCEEDED"
   override get message(): string {
     return `The model did not finish in ${this.maxSteps} steps. Raise \`maxSteps\`, or continue from \`messages\`.`
+  }
+  override toJSON(): object {
+    return runErrorToJson(this)
   }
 }
 
 /** The run used its tokens before the model finished. */
-export class TokenBudgetExceeded extends Data.TaggedError("TokenBudgetExceeded")<
-  Transcript & { readonly maxTokens: number }
+export class TokenLimitExceeded extends Data.TaggedError("TokenLimitExceeded")<
+  Transcript & { readonly maxTotalTokens: number }
 > {
-  readonly code = "TOKEN_BUDGET_EXCEEDED"
+  readonly code = "TOKEN_LIMIT_EXCEEDED"
   override get message(): string {
-    return `The run used its ${this.maxTokens} tokens. Raise \`maxTokens\`, or continue from \`messages\`.`
+    return `The run used its ${this.maxTotalTokens} tokens. Raise \`maxTotalTokens\`, or continue from \`messages\`.`
+  }
+  override toJSON(): object {
+    return runErrorToJson(this)
   }
 }
 
@@ -39,6 +57,9 @@ export class RepeatedFailure<out E = ToolFailure> extends Data.TaggedError("Repe
   readonly code = "REPEATED_FAILURE"
   override get message(): string {
     return `The same call failed in the same way three times: ${messageOf(this.error)}`
+  }
+  override toJSON(): object {
+    return runErrorToJson(this)
   }
 }
 
@@ -54,6 +75,9 @@ export class RunStopped<out E = ToolFailure> extends Data.TaggedError("RunStoppe
   override get message(): string {
     return `A failure ended the run: ${messageOf(this.error)}`
   }
+  override toJSON(): object {
+    return runErrorToJson(this)
+  }
 }
 
 /** The tool choice required a call, and the model did not make it. Nothing else in that reply ran. */
@@ -64,6 +88,9 @@ export class ToolCallMissing extends Data.TaggedError("ToolCallMissing")<
   override get message(): string {
     return `The model had to call ${this.toolName === undefined ? "a tool" : quote(this.toolName)}, and did not.`
   }
+  override toJSON(): object {
+    return runErrorToJson(this)
+  }
 }
 
 /** A request to the model failed, after any retries. Continuing from `messages` runs no tool again. */
@@ -72,6 +99,9 @@ export class ModelFailed extends Data.TaggedError("ModelFailed")<Transcript & { 
   override get message(): string {
     return `${this.error._tag}: ${this.error.message}`
   }
+  override toJSON(): object {
+    return runErrorToJson(this)
+  }
 }
 
 /** `beforeStep` failed. */
@@ -79,5 +109,8 @@ export class HookFailed<out E = unknown> extends Data.TaggedError("HookFailed")<
   readonly code = "HOOK_FAILED"
   override get message(): string {
     return `\`beforeStep\` failed: ${messageOf(this.error)}`
+  }
+  override toJSON(): object {
+    return runErrorToJson(this)
   }
 }

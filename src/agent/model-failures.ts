@@ -2,7 +2,7 @@ import * as Data from "effect/Data"
 import type { InvalidReply } from "../wire/Reply.ts"
 
 /** No field ever holds the API key. */
-export interface ModelErrorFields {
+interface ModelErrorFields {
   readonly message: string
   readonly status?: number | undefined
   /** The provider's own code or type. */
@@ -22,13 +22,13 @@ export class ModelTimeout extends Data.TaggedError("ModelTimeout")<ModelErrorFie
 }
 
 /** Too many requests for now. It is retried. */
-export class RateLimited extends Data.TaggedError("RateLimited")<ModelErrorFields> {
-  readonly code = "RATE_LIMITED"
+export class ModelRateLimited extends Data.TaggedError("ModelRateLimited")<ModelErrorFields> {
+  readonly code = "MODEL_RATE_LIMITED"
 }
 
 /** The account is out of credit or over its spending limit. */
-export class QuotaExhausted extends Data.TaggedError("QuotaExhausted")<ModelErrorFields> {
-  readonly code = "QUOTA_EXHAUSTED"
+export class ModelQuotaExhausted extends Data.TaggedError("ModelQuotaExhausted")<ModelErrorFields> {
+  readonly code = "MODEL_QUOTA_EXHAUSTED"
 }
 
 /** The provider failed or is overloaded. It is retried. */
@@ -37,23 +37,23 @@ export class ModelServerError extends Data.TaggedError("ModelServerError")<Model
 }
 
 /** The key is missing, wrong, or not allowed this. */
-export class AuthenticationFailed extends Data.TaggedError("AuthenticationFailed")<ModelErrorFields> {
-  readonly code = "AUTHENTICATION_FAILED"
+export class ModelAuthenticationFailed extends Data.TaggedError("ModelAuthenticationFailed")<ModelErrorFields> {
+  readonly code = "MODEL_AUTHENTICATION_FAILED"
 }
 
 /** The provider refused the request. */
-export class BadRequest extends Data.TaggedError("BadRequest")<ModelErrorFields> {
-  readonly code = "BAD_REQUEST"
+export class ModelBadRequest extends Data.TaggedError("ModelBadRequest")<ModelErrorFields> {
+  readonly code = "MODEL_BAD_REQUEST"
 }
 
 /** The conversation does not fit the model. Shorten it and continue. */
-export class ContextTooLong extends Data.TaggedError("ContextTooLong")<ModelErrorFields> {
-  readonly code = "CONTEXT_TOO_LONG"
+export class ModelContextTooLong extends Data.TaggedError("ModelContextTooLong")<ModelErrorFields> {
+  readonly code = "MODEL_CONTEXT_TOO_LONG"
 }
 
 /** The provider withheld the reply, or refused the prompt, for its content. */
-export class ContentFiltered extends Data.TaggedError("ContentFiltered")<ModelErrorFields> {
-  readonly code = "CONTENT_FILTERED"
+export class ModelContentFiltered extends Data.TaggedError("ModelContentFiltered")<ModelErrorFields> {
+  readonly code = "MODEL_CONTENT_FILTERED"
 }
 
 /** The options cannot work: a bad URL or header, an unknown model, or a hook that threw. */
@@ -65,12 +65,12 @@ export class ModelConfigError extends Data.TaggedError("ModelConfigError")<Model
 export type ModelError =
   | ModelNetworkError
   | ModelTimeout
-  | RateLimited
-  | QuotaExhausted
+  | ModelRateLimited
+  | ModelQuotaExhausted
   | ModelServerError
-  | AuthenticationFailed
-  | BadRequest
-  | ContextTooLong
-  | ContentFiltered
+  | ModelAuthenticationFailed
+  | ModelBadRequest
+  | ModelContextTooLong
+  | ModelContentFiltered
   | ModelConfigError
   | InvalidReply

@@ -60,6 +60,7 @@ export const run: <K extends Toolkit.Toolkit>(
 /** TypeScript that declares `tools` for a model: each tool's input, output and declared failures. */
 export const declarations: (toolkit: Toolkit.Toolkit) => string = declare
 
+/** Options for `tool`. The limits hold for each script. */
 export interface ToolOptions<Name extends string> extends Omit<Options, "onEvent"> {
   /** Default: `run_script`. */
   readonly name?: Name

@@ -25,6 +25,7 @@ import type {
   ToolsChanged
 } from "./failures.ts"
 import { defineAgent, defineBatch } from "./internal/job.ts"
+import { isPostgres } from "./internal/location.ts"
 import type { Operations } from "./internal/operations.ts"
 
 // The store erases the types of jobs, so some signatures below are joined to their implementations by a cast.
@@ -45,6 +46,7 @@ export interface Job<out Input = unknown, out A = unknown, out E = unknown, out 
 /** An outcome of a durable call to a toolkit. */
 export type Outcome<K extends Toolkit.Toolkit> = Toolkit.Outcome<K> | Outcomes.Failure<ToolOutcomeUnknown>
 
+/** The options that `agent` and `batch` share. */
 export interface JobOptions<Event> {
   /** By then, an approval is denied and an external call is unknown. Default: it waits for good. */
   readonly approvalTimeout?: Duration.DurationInput | undefined
@@ -66,7 +68,7 @@ export const agent: <
   options: Omit<Agent.Options<K, O, Stop, never, R>, "onEvent" | "onExit"> & JobOptions<Agent.Event>
 ) => Job<
   Agent.Input,
-  Agent.Done<Tool.TypeOf<O, undefined>>,
+  Agent.Done<Tool.TypeOf<O, undefined>, Outcome<K>>,
   | Agent.Failure<K, Exclude<Stop, Unknown>>
   | RepeatedFailure<ToolOutcomeUnknown>
   | (Unknown extends Stop ? RunStopped<ToolOutcomeUnknown> : never)
@@ -86,6 +88,7 @@ export const batch: <K extends Toolkit.Toolkit, R = never>(
 /** An open store, which `layer` gives. */
 export class Store extends Context.Tag("effect-toolcall/Durable/Store")<Store, { readonly "~operations": unknown }>() {}
 
+/** Options for `layer`. */
 export interface Options<J extends Job = Job> {
   /** The path of an SQLite file, or a `postgres://` URL. */
   readonly store: string | Redacted.Redacted
@@ -107,7 +110,7 @@ export const layer = <J extends Job = never>(
     Store,
     withPeers(
       "Durable",
-      "@effect/workflow@0.19 @effect/cluster@0.60 @effect/sql@0.52 @effect/experimental@0.61",
+      `@effect/workflow@0.19 @effect/cluster@0.60 @effect/sql@0.52 @effect/experimental@0.61 ${isPostgres(options) ? "@effect/sql-pg@0.53" : "@effect/sql-libsql@0.42"}`,
       () => import("./internal/open.ts")
     ).pipe(
       Effect.flatMap(({ open }) => open(options)),
@@ -118,6 +121,7 @@ export const layer = <J extends Job = never>(
 /** `Blocked` is a run whose tools have changed. The last three have ended. */
 export type Status = "Running" | "Paused" | "Blocked" | "Done" | "Failed" | "Cancelled"
 
+/** A run, without its messages. */
 export interface Summary {
   readonly runId: string
   readonly job: string
@@ -136,7 +140,7 @@ export type Pending = Agent.Pending & { readonly runId: string; readonly expires
 export type RequestRef = Pick<Pending, "runId" | "id"> & Partial<Pick<Pending, "toolName" | "arguments">>
 
 /** A run as it stands. In its `messages`, calls that have not ended read as interrupted. A batch is one step. */
-export interface Run extends Summary, Transcript {
+export interface Run extends Summary, Omit<Transcript, "outcomes"> {
   readonly pending: ReadonlyArray<Pending>
 }
 
@@ -176,6 +180,7 @@ export const status: (runId: string) => Effect.Effect<Run, RunNotFound | StoreEr
 /** `status`, once the run has paused, is blocked or has ended. */
 export const untilIdle: (runId: string) => Effect.Effect<Run, RunNotFound | StoreError, Store> = using("untilIdle")
 
+/** Which runs `list` gives. */
 export interface Filter {
   readonly job?: string | undefined
   readonly status?: Status | undefined

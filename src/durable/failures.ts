@@ -1,5 +1,6 @@
 import * as Data from "effect/Data"
 import type { Transcript } from "../agent/failures.ts"
+import { runErrorToJson } from "../agent/internal/history.ts"
 import { quote } from "../internal/text.ts"
 
 interface OfRun {
@@ -53,6 +54,9 @@ export class RunCancelled extends Data.TaggedError("RunCancelled")<OfRun & Trans
   override get message(): string {
     return `The run ${quote(this.runId)} was cancelled.`
   }
+  override toJSON(): object {
+    return runErrorToJson(this)
+  }
 }
 
 /** A defect outside the tools ended the run, such as a throw in `beforeStep`. Its cause is in the log, under `ref`. */
@@ -60,5 +64,8 @@ export class RunDied extends Data.TaggedError("RunDied")<OfRun & Transcript & { 
   readonly code = "RUN_DIED"
   override get message(): string {
     return `A defect ended the run ${quote(this.runId)}. The runner's log has it under ref ${this.ref}.`
+  }
+  override toJSON(): object {
+    return runErrorToJson(this)
   }
 }

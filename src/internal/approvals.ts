@@ -4,6 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
 import { Approver } from "../Approver.ts"
 import type { Control } from "./supervise.ts"
@@ -36,9 +37,11 @@ export class Approvals {
     const askings = [...this.gathered].toSorted((a, b) => a.index - b.index)
     this.gathered.clear()
     const { runtime } = askings[0]!
-    const decide = Effect.suspend(() =>
-      Context.unsafeGet(runtime.context, Approver).decide(askings.map(({ request }) => request))
-    )
+    const decide = Option.match(Context.getOption(runtime.context, Approver), {
+      onSome: (approver) => Effect.suspend(() => approver.decide(askings.map(({ request }) => request))),
+      onNone: () =>
+        Effect.as(Effect.logWarning("A call needs approval, and is denied because no Approver is provided."), [])
+    })
     const answer = Effect.flatMap(Effect.exit(decide), (exit) => {
       askings.forEach((asking, i) => (asking.decision = Exit.isSuccess(exit) ? exit.value?.[i] : undefined))
       return Exit.isSuccess(exit) || Cause.isInterruptedOnly(exit.cause)

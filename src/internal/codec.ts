@@ -44,6 +44,14 @@ const noInput: Codec = {
   jsonSchema: () => noArguments
 }
 
+const adviceFor = (given: unknown): string => {
+  if (Array.isArray(given)) return "For one of several, write Schema.Union(A, B)."
+  if (typeof given === "function") return "An error's class must extend Schema.TaggedError, not Data.TaggedError."
+  return Object.values(Object(given)).some(Schema.isSchema)
+    ? "Wrap the fields, as in Schema.Struct({ ... })."
+    : 'For raw JSON Schema, use `fromJsonSchema` from "effect-toolcall/json-schema".'
+}
+
 /** Throws if `schema` is of no kind that we know. */
 const compile = (schema: unknown, role: "input" | "result"): Codec => {
   // The options' types have already ruled out schemas that need services.
@@ -54,9 +62,7 @@ const compile = (schema: unknown, role: "input" | "result"): Codec => {
       'it comes from @effect/schema. Wrap it in `fromLegacySchema` from "effect-toolcall/legacy-schema".'
     )
   }
-  throw new TypeError(
-    'it is not a schema. For raw JSON Schema, use `fromJsonSchema` from "effect-toolcall/json-schema".'
-  )
+  throw new TypeError(`it is not a schema. ${adviceFor(schema)}`)
 }
 
 /** `Schema.Struct({})` accepts any value but null, though whoever writes it means "no arguments". */

@@ -11,6 +11,7 @@ import { compileInput, compileResult } from "./codec.ts"
 import { build, type Definition, definitionOf, revise, type Work } from "./definition.ts"
 import { messageOf } from "./describe.ts"
 import { isDeclared } from "./encode.ts"
+import { nearest } from "./names.ts"
 import { quote } from "./text.ts"
 
 type Options<Run> = Tool.Options<unknown, unknown, unknown> & { readonly run: Run }
@@ -29,9 +30,37 @@ const inputSchemaOf = (input: Codec): Tool.JsonSchema => {
 }
 
 const deadlineOf = (timeout: Duration.DurationInput = "5 minutes"): Duration.Duration => {
-  const duration = Duration.decode(timeout)
+  const duration = Option.getOrThrowWith(
+    Duration.decodeUnknown(timeout),
+    () => new TypeError('it must be a duration, such as "5 seconds".')
+  )
   if (Duration.isZero(duration)) throw new TypeError("it must be above zero. For no deadline, use Duration.infinity.")
   return duration
+}
+
+const known = ["description", "input", "output", "failure", "timeout", "readOnly", "idempotent", "exposeErrors", "run"]
+
+/** The names that other libraries, or a first guess, give to these things. */
+const meant: ReadonlyArray<readonly [RegExp, string]> = [
+  [/approv/i, "Write .pipe(Tool.requireApproval)."],
+  [/^(?:retry|retries|maxRetries)$/, "Write .pipe(Tool.retry(schedule))."],
+  [/^(?:exclusive|lockBy)$/, "It is a policy: write .pipe(Tool.exclusive) or .pipe(Tool.lockBy(key))."],
+  [/^(?:inputSchema|parameters|schema)$/, "Did you mean `input`?"],
+  [/^(?:outputSchema|success)$/, "Did you mean `output`?"],
+  [/^(?:execute|handler)$/, "Did you mean `run`?"]
+]
+
+/** The compiler misses a key that comes from a spread, and an ignored `requireApproval: true` would guard nothing. */
+const refuseUnknown = (name: string, options: object): void => {
+  const stray = Object.keys(options).find(
+    (key) => !known.includes(key) && !(key === "name" && Reflect.get(options, key) === name)
+  )
+  if (stray === undefined) return
+  const near = nearest(stray, known)
+  const hint =
+    meant.find(([pattern]) => pattern.test(stray))?.[1] ??
+    (near === undefined ? `The options are: ${known.join(", ")}.` : `Did you mean \`${near}\`?`)
+  throw new TypeError(`Tool ${quote(name)} has no option ${quote(stray)}. ${hint}`)
 }
 
 const assemble = (name: string, options: Options<unknown>, handler: Definition["handler"]): Tool.Any => {
@@ -45,6 +74,7 @@ const assemble = (name: string, options: Options<unknown>, handler: Definition["
       throw new TypeError(`The \`${field}\` of tool ${quote(name)} cannot be used: ${messageOf(cause)}`, { cause })
     }
   }
+  refuseUnknown(name, options)
   if (typeof options.run !== "function") throw new TypeError(`Tool ${quote(name)} needs a \`run\` function.`)
   if (typeof options.description !== "string") throw new TypeError(`Tool ${quote(name)} needs a \`description\`.`)
   const input = option("input", () => compileInput(options.input))
@@ -89,9 +119,11 @@ export const define = (name: string, options: Options<(input: unknown, call: Too
     if (Effect.isEffect(work)) return work as Work // Its services are those of the batch.
     // An async handler is already running. Unobserved, its rejection would end the process.
     if (Predicate.isPromiseLike(work)) work.then(undefined, () => {})
-    return Effect.die(
-      new TypeError(`The handler of ${quote(name)} did not return an Effect. Use Tool.fromPromise for it.`)
-    )
+    const advice =
+      Object.prototype.toString.call(work) === "[object Generator]"
+        ? "Wrap it in Effect.gen."
+        : "Use Tool.fromPromise for it."
+    return Effect.die(new TypeError(`The handler of ${quote(name)} did not return an Effect. ${advice}`))
   })
 
 export const definePromise = (

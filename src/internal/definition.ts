@@ -55,7 +55,11 @@ export const pipeable = {
 
 export const isTool = (value: unknown): value is Tool.Any => Predicate.hasProperty(value, key)
 
-export const definitionOf = (tool: Tool.Any): Definition => Reflect.get(tool, key)
+const notATool = (): never => {
+  throw new TypeError("Expected a tool. In `pipe`, Tool.requireApproval and Tool.exclusive go without parentheses.")
+}
+
+export const definitionOf = (tool: Tool.Any): Definition => Object(tool)[key] ?? notATool()
 
 export const build = <T extends Tool.Any>(fields: Omit<T, "pipe" | "~types">, definition: Definition): T =>
   Object.assign(Object.create(pipeable), fields, { [key]: definition })

@@ -72,6 +72,9 @@ export const headlineOf = (value: unknown): string => {
 export const messageOf = (value: unknown): string => {
   const headline = headlineOf(value)
   try {
+    // A `Schema.TaggedError` that has no `message` field prints its fields as one, and leaves out its tag.
+    if (value instanceof Error && "_tag" in value && /^\{ .*\}$/s.test(headline))
+      return `${String(value._tag)} ${headline.replace(/^\{ +\}$/, "")}`.trim()
     if (!Predicate.isObject(value) || ("message" in value && headline !== "" && value.message !== "")) return headline
     const fields = Array.isArray(value)
       ? value

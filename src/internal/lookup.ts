@@ -19,10 +19,12 @@ const key = Symbol.for("effect-toolcall/Toolkit")
 
 export const isToolkit = (value: unknown): value is Toolkit => Predicate.hasProperty(value, key)
 
-const indexOf = (toolkit: Toolkit): Index => {
-  if (!isToolkit(toolkit)) throw new TypeError("Expected a toolkit. Make one with Toolkit.make(tool, ...).")
-  return Reflect.get(toolkit, key)
+export const requireToolkit = (given: Toolkit): Toolkit => {
+  if (isToolkit(given)) return given
+  throw new TypeError("Expected a toolkit. Make one with Toolkit.make(tool, ...).")
 }
+
+const indexOf = (toolkit: Toolkit): Index => Reflect.get(requireToolkit(toolkit), key)
 
 export const assemble = <T extends Tool.Any>(tools: ReadonlyArray<T>): Toolkit<T> => {
   const exact = new Map<string, T>()
@@ -30,7 +32,7 @@ export const assemble = <T extends Tool.Any>(tools: ReadonlyArray<T>): Toolkit<T
   tools.forEach((tool, at) => {
     if (!isTool(tool)) {
       throw new TypeError(
-        `Member ${at + 1} of the toolkit is not a tool. Pass tools one by one, or Toolkit.merge toolkits.`
+        `Member ${at + 1} of the toolkit is not a tool. Pass tools one by one, as in Toolkit.make(...tools), or Toolkit.merge toolkits.`
       )
     }
     for (const name of new Set([tool.name, wireName(tool.name)])) {

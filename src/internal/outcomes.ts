@@ -106,8 +106,12 @@ const executionFailed = (
       ref
     })
     if (encoded === undefined || failures.length + defects.length > 1) {
-      const note =
-        attempt !== undefined && encoded === undefined ? " Its declared failure could not be encoded as JSON." : ""
+      const undeclared = failures.length > 0 && attempt === undefined
+      const note = undeclared
+        ? " The model did not read its error, which does not match the tool's `failure`."
+        : attempt !== undefined && encoded === undefined
+          ? " Its declared failure could not be encoded as JSON."
+          : ""
       yield* logCause(call, `A tool failed (ref ${ref}).${note}`, cause, ref)
     }
     if (encoded === undefined) return yield* failed(call, error, exposeErrors)

@@ -14,6 +14,7 @@ import { answerKey, requestKey } from "./record.ts"
 import { storedAnswer } from "./recording.ts"
 import type { CallState } from "./call.ts"
 import { logCause } from "./telemetry.ts"
+import { quote } from "./text.ts"
 
 /** For each approver, the tools that it approved from then on. */
 const standing = new WeakMap<object, Set<string>>()
@@ -60,6 +61,13 @@ const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): E
     }
     if (decision?._tag === "Later" && session.record !== undefined)
       return yield* Effect.flatMap(call.park([pending]), () => interrupted(call))
+    if (decision !== undefined && decision._tag !== "Deny") {
+      yield* Effect.logWarning(
+        decision._tag === "Later"
+          ? `The call to ${quote(toolName)} is denied: only Agent.start and durable runs can wait for a later answer.`
+          : `The call to ${quote(toolName)} is denied: a decision's \`_tag\` must be Approve, Deny or Later.`
+      )
+    }
     const reason =
       decision?._tag === "Deny" ? (decision.reason ?? "The user declined.") : "It needs approval, and none was given."
     return yield* denied(call, "approver", reason)

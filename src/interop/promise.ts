@@ -42,10 +42,11 @@ interface Hosting {
 }
 
 /** `approve` and `layer` are required if the toolkit needs them. */
-export type Needs<K extends Toolkit.Toolkit, R = Exclude<Toolkit.Services<K>, Approver>> = Hosting &
+type Needs<K extends Toolkit.Toolkit, R = Exclude<Toolkit.Services<K>, Approver>> = Hosting &
   (Approver extends Toolkit.Services<K> ? { readonly approve: Approve } : unknown) &
   ([R] extends [never] ? unknown : { readonly layer: Layer.Layer<R, unknown> })
 
+/** Options for `settle`, beside `signal`, `approve` and `layer`. */
 export interface SettleOptions<K extends Toolkit.Toolkit> extends Batch.Options {
   /** Sees each event as it happens. If it throws, that is logged. */
   readonly onEvent?: ((event: Batch.Event<Toolkit.Outcome<K>>) => void) | undefined
@@ -134,13 +135,12 @@ export const runAgent: <
       /** Such as `OpenAiCompatible.layer({ ... })`. */
       readonly model: Layer.Layer<Model, unknown>
     }
-) => Promise<Agent.Done<Tool.TypeOf<O, undefined>> | Failed<Agent.Failure<K, Stop>> | Interrupted> = (async (
-  options: LoopOptions & Agent.Input & Hosting & { readonly model: Layer.Layer<Model, unknown> }
-) => {
-  const loop = loopOf(options)
-  const ended = Effect.catchAll(loop.run(), (error) => Effect.succeed({ _tag: "Failed", error, ...loop.transcript }))
-  return (await host<unknown, Model>(ended, options.model, options)) ?? { _tag: "Interrupted", ...loop.transcript }
-}) as never // As in `settle`.
+) => Promise<Agent.Done<Tool.TypeOf<O, undefined>, Toolkit.Outcome<K>> | Failed<Agent.Failure<K, Stop>> | Interrupted> =
+  (async (options: LoopOptions & Agent.Input & Hosting & { readonly model: Layer.Layer<Model, unknown> }) => {
+    const loop = loopOf(options)
+    const ended = Effect.catchAll(loop.run(), (error) => Effect.succeed({ _tag: "Failed", error, ...loop.transcript }))
+    return (await host<unknown, Model>(ended, options.model, options)) ?? { _tag: "Interrupted", ...loop.transcript }
+  }) as never // As in `settle`.
 
 /** The part of a wire format that `parse` uses. */
 interface Format {

@@ -11,7 +11,8 @@ import { formatIssues, quote } from "../internal/text.ts"
 import type { JsonSchema } from "../Tool.ts"
 import { explain } from "./typebox-issues.ts"
 
-export interface Options {
+/** Options for `fromJsonSchema`. */
+export interface JsonSchemaOptions {
   /** Checks `format` keywords such as `email` and `date-time`. By the standard they only describe. Default: false. */
   readonly formats?: boolean | undefined
 }
@@ -62,7 +63,7 @@ const copyOf = (schema: unknown): JsonSchema => {
  */
 export const fromJsonSchema = <A = Record<string, unknown>>(
   schema: object | boolean,
-  options?: Options
+  options?: JsonSchemaOptions
 ): Schema.Schema<A> => {
   const [shown, checked] = [copyOf(schema), copyOf(schema)]
   const document = indexDocument(checked)

@@ -5,6 +5,7 @@ import { Approver } from "../Approver.ts"
 import { askOn } from "./ask.ts"
 import { Lines } from "./lines.ts"
 
+/** Where the person is asked. */
 export interface Options {
   /** Default: standard input. When it ends, every request is denied. */
   readonly input?: NodeJS.ReadableStream | undefined

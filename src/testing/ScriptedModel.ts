@@ -4,11 +4,12 @@ import * as Layer from "effect/Layer"
 import { noUsage } from "../agent/internal/history.ts"
 import type { Message } from "../agent/Message.ts"
 import { Model } from "../agent/Model.ts"
-import { BadRequest, type ModelError } from "../agent/model-failures.ts"
+import { ModelBadRequest, type ModelError } from "../agent/model-failures.ts"
 import { sameJson } from "../internal/json.ts"
 import { quote } from "../internal/text.ts"
 import type { Usage } from "../wire/Reply.ts"
 
+/** One reply of the model. */
 export interface Turn {
   readonly text?: string
   /** It comes with a signature, which must go back with the turn. */
@@ -48,7 +49,7 @@ export const layer = (steps: ReadonlyArray<Step>): Layer.Layer<Model> =>
     const generate = (request: Model.Request): Effect.Effect<Model.Response, ModelError> => {
       const broken = violation(request.messages, signed)
       if (broken !== undefined)
-        return new BadRequest({ status: 400, message: `A provider would refuse this conversation: ${broken}.` })
+        return new ModelBadRequest({ status: 400, message: `A provider would refuse this conversation: ${broken}.` })
       const step = steps[asked++]
       if (step === undefined)
         return Effect.die(new Error(`The scripted model has ${steps.length} steps, and was asked for another.`))

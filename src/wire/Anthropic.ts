@@ -10,6 +10,7 @@ import { declare, type ObjectSchema } from "./internal/definitions.ts"
 import { exchanges, sanitise, weave } from "./internal/exchanges.ts"
 import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
 
+/** A member of a request's `tools`. */
 export interface ToolDefinition {
   name: string
   description: string
@@ -33,11 +34,13 @@ export interface AssistantMessage {
   >
 }
 
+/** Holds the results of a turn's calls. */
 export interface UserMessage {
   role: "user"
   content: Array<{ type: "tool_result"; tool_use_id: string; content: string | Array<Part>; is_error?: boolean } | Part>
 }
 
+/** A member of a request's `messages`. */
 export type Message = AssistantMessage | UserMessage
 
 /** The request's `tools`. A name that providers forbid is sent as an alias, which a batch maps back. */

@@ -8,8 +8,10 @@ import { readChat } from "./internal/chat-reply.ts"
 import { ChatAssembler } from "./internal/chat-stream.ts"
 import { declare, type ObjectSchema } from "./internal/definitions.ts"
 import { exchanges, sanitise, weave } from "./internal/exchanges.ts"
-import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
+import type { Finding, InvalidReply, ProviderError, Reply, Result } from "./Reply.ts"
+import type * as Wire from "./Reply.ts"
 
+/** A member of a request's `tools`. */
 export interface ToolDefinition {
   type: "function"
   function: { name: string; description: string; parameters: ObjectSchema; strict?: boolean }
@@ -22,6 +24,7 @@ export interface AssistantMessage {
   tool_calls?: Array<{ id: string; type: "function"; function: { name: string; arguments: string } }>
 }
 
+/** The result of one call. */
 export interface ToolMessage {
   role: "tool"
   tool_call_id: string
@@ -38,22 +41,24 @@ export interface UserMessage {
   >
 }
 
+/** A member of a request's `messages`. */
 export type Message = AssistantMessage | ToolMessage | UserMessage
 
-export interface ChatToolOptions extends ToolOptions {
+/** Options for `tools` and `check`. */
+export interface ToolOptions extends Wire.ToolOptions {
   /** `"gemini"` keeps to the part of JSON Schema that Gemini takes. It has no strict mode. */
   readonly profile?: "gemini" | undefined
 }
 
 /** The request's `tools`. A name that providers forbid is sent as an alias, which a batch maps back. */
-export const tools = (toolkit: Toolkit, options?: ChatToolOptions): Array<ToolDefinition> =>
+export const tools = (toolkit: Toolkit, options?: ToolOptions): Array<ToolDefinition> =>
   declare(toolkit, options?.profile ?? "openai-chat", options).tools.map((declared) => ({
     type: "function",
     function: declared
   }))
 
 /** What `tools` renames or loosens under the same options, and what the provider would refuse all the same. */
-export const check = (toolkit: Toolkit, options?: ChatToolOptions): Array<Finding> =>
+export const check = (toolkit: Toolkit, options?: ToolOptions): Array<Finding> =>
   declare(toolkit, options?.profile ?? "openai-chat", options).findings
 
 /** Reads a response body, parsed or as JSON text. Of several choices, it reads the first. */
@@ -66,7 +71,8 @@ export const parseStream = <E, R>(
 ): Effect.Effect<Reply, InvalidReply | ProviderError | E, R> =>
   assembleWith(events, () => new ChatAssembler(), "Chat Completions chunks with `choices`")
 
-export interface ChatMessageOptions extends MessageOptions {
+/** Options for `messages`. */
+export interface MessageOptions extends Wire.MessageOptions {
   /** `"mistral"` replaces any id that is not nine letters or digits. Default: any id of up to 40 characters stays. */
   readonly ids?: "mistral" | undefined
 }
@@ -83,11 +89,7 @@ const parts: Parts<UserMessage["content"][number]> = {
  *
  * A call without an outcome is answered all the same. An outcome without a call throws a `TypeError`.
  */
-export const messages = (
-  reply: Reply,
-  outcomes: ReadonlyArray<Result>,
-  options?: ChatMessageOptions
-): Array<Message> => {
+export const messages = (reply: Reply, outcomes: ReadonlyArray<Result>, options?: MessageOptions): Array<Message> => {
   const legal = options?.ids === "mistral" ? /^[a-zA-Z0-9]{9}$/ : /^[!-~]{1,40}$/
   const paired = exchanges(reply, outcomes, legal, options?.history)
   const items = weave(reply, paired, {

@@ -10,6 +10,7 @@ import { isCallItem, readResponses } from "./internal/responses-reply.ts"
 import { ResponsesAssembler } from "./internal/responses-stream.ts"
 import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
 
+/** A member of a request's `tools`. */
 export interface ToolDefinition {
   type: "function"
   name: string

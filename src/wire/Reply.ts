@@ -34,6 +34,7 @@ export interface Reply {
 /** The part of an outcome that goes on the wire. An outcome that was stored as JSON still has it. */
 export type Result = Pick<Outcome, "_tag" | "callId" | "text" | "media">
 
+/** Options for each format's `tools` and `check`. */
 export interface ToolOptions {
   /** Asks the provider to hold the model to each schema. A tool that cannot be strict is sent without. Default: false. */
   readonly strict?: boolean | undefined
@@ -48,6 +49,7 @@ export interface Finding {
   readonly message: string
 }
 
+/** Options for each format's `messages`. */
 export interface MessageOptions {
   /** The conversation so far, in the same format. An id that it already uses is replaced with a new one. */
   readonly history?: ReadonlyArray<unknown> | undefined

@@ -60,7 +60,7 @@ const partly =
     )
 
 const passing: Array<[string, Answer]> = [
-  ["RateLimited", failing(429, { code: "rate_limit_exceeded", message: "Slow down" })],
+  ["ModelRateLimited", failing(429, { code: "rate_limit_exceeded", message: "Slow down" })],
   ["ModelServerError", failing(503, "<html>Service Unavailable</html>")],
   ["ModelServerError", partly((response) => response.end('data: {"error":{"message":"Overloaded"}}\n\n'))],
   ["ModelServerError", partly((response) => response.end(toSse([chunk({}, "error")])))],
@@ -87,9 +87,9 @@ it.scopedLive.each(passing)(
 )
 
 it.scopedLive.each([
-  ["QuotaExhausted", 1, failing(429, { type: "insufficient_quota", message: "You exceeded your current quota" })],
+  ["ModelQuotaExhausted", 1, failing(429, { type: "insufficient_quota", message: "You exceeded your current quota" })],
   [
-    "RateLimited",
+    "ModelRateLimited",
     3,
     failing(
       429,
@@ -97,14 +97,18 @@ it.scopedLive.each([
       {}
     )
   ],
-  ["RateLimited", 1, failing(429, { message: "Later" }, { "retry-after": "3600" })],
+  ["ModelRateLimited", 1, failing(429, { message: "Later" }, { "retry-after": "3600" })],
   ["ModelServerError", 1, failing(500, { message: "No" }, { "x-should-retry": "false" })],
-  ["AuthenticationFailed", 1, failing(401, { message: `Incorrect API key provided: ${SECRET}` })],
-  ["BadRequest", 3, failing(400, { code: "tool_use_failed", message: "Again" })],
+  ["ModelAuthenticationFailed", 1, failing(401, { message: `Incorrect API key provided: ${SECRET}` })],
+  ["ModelBadRequest", 3, failing(400, { code: "tool_use_failed", message: "Again" })],
   ["ModelServerError", 3, failing(500, '{"choices":[{"message":{"content":"a"}}]}')],
-  ["BadRequest", 1, failing(400, { message: "Unknown parameter" })],
-  ["ContextTooLong", 1, failing(400, { code: "context_length_exceeded", message: "Too much" })],
-  ["ContentFiltered", 1, failing(200, '{"choices":[{"message":{"content":""},"finish_reason":"content_filter"}]}')],
+  ["ModelBadRequest", 1, failing(400, { message: "Unknown parameter" })],
+  ["ModelContextTooLong", 1, failing(400, { code: "context_length_exceeded", message: "Too much" })],
+  [
+    "ModelContentFiltered",
+    1,
+    failing(200, '{"choices":[{"message":{"content":""},"finish_reason":"content_filter"}]}')
+  ],
   ["InvalidReply", 1, failing(200, "<html>Sign in to the network</html>")],
   ["ModelConfigError", 1, failing(404, { code: "model_not_found", message: "No such model" })],
   ["ModelConfigError", 1, failing(307, "", { location: "/elsewhere" })]

@@ -45,7 +45,7 @@ it.effect("stops at exactly the step limit, after warning the model", () =>
     const { provide, requests } = script(...Array.from({ length: 41 }, (_, i) => calling(act("pay", i))))
     const options = world()
     const error = yield* provide(Effect.flip(Agent.run(options)))
-    expect([error._tag, requests.length, options.effects.length]).toEqual(["StepLimitReached", 40, 40])
+    expect([error._tag, requests.length, options.effects.length]).toEqual(["StepLimitExceeded", 40, 40])
     expect(requests.slice(-4).map(({ messages }) => messages.at(-1)!.content.slice(0, 17))).toEqual([
       "35",
       "You have 3 steps ",
@@ -66,7 +66,7 @@ it.effect.each([
     [calling(act("bug"), act("bug"), act("bug")), pays, calling(act("bug")), calling(act("bug"))],
     ["pay 1"]
   ],
-  ["TokenBudgetExceeded", { maxTokens: 30 }, [pays, calling(act("look"))], ["pay 1"]],
+  ["TokenLimitExceeded", { maxTotalTokens: 30 }, [pays, calling(act("look"))], ["pay 1"]],
   ["ModelFailed", {}, [pays, down], ["pay 1"]],
   ["RunStopped", { stopOn: ["Frozen"] }, [calling(act("bug")), calling(act("frozen"), act("pay", 1))], ["pay 1"]],
   ["ToolCallMissing", { toolChoice: "required" }, ["No."], []],

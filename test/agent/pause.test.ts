@@ -176,7 +176,7 @@ layer(Sandbox.layer(), { excludeTestServices: true })("a paused run", (it) => {
     const scripts = (kit: Toolkit.Toolkit) => Toolkit.make(CodeMode.tool(kit))
     const code = "await tools.stamp({ n: 0 }); await tools.wipe({ n: Object.keys(tools).length })"
     const { ids, refusal, resume } = yield* begin(scripts(toolkit), [{ name: "run_script", arguments: { code } }])
-    expect(yield* refusal({ [ids[0]]: approve }, scripts(Toolkit.omit(toolkit, "look")))).toBe("Diverged")
+    expect(yield* refusal({ [ids[0]]: approve }, scripts(Toolkit.omit(toolkit, "look")))).toBe("ToolsChanged")
     expect([(yield* resume())._tag, effects]).toEqual(["Done", ["stamp 0", "wipe 7"]])
   })
 
@@ -187,9 +187,9 @@ layer(Sandbox.layer(), { excludeTestServices: true })("a paused run", (it) => {
     const reason = (effect: Effect.Effect<any, any, Journal | Model | Approver>) =>
       Effect.map(provide(Effect.flip(effect)), (error) => error.reason)
     yield* journal.add("future", "run", '{"format":2}')
-    expect(yield* reason(Agent.resume({ toolkit, runId: "gone" }))).toBe("NotFound")
+    expect(yield* reason(Agent.resume({ toolkit, runId: "gone" }))).toBe("RunNotFound")
     expect(yield* reason(Agent.resume({ toolkit, runId: "future" }))).toBe("NewerFormat")
-    expect(yield* reason(Agent.start({ toolkit, runId: "r", prompt: "Go." }))).toBe("Exists")
+    expect(yield* reason(Agent.start({ toolkit, runId: "r", prompt: "Go." }))).toBe("RunConflict")
     const failing = {
       ...journal,
       add: (...args: [string, string, string]) =>

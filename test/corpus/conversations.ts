@@ -21,10 +21,10 @@ const input = Schema.Record({ key: Schema.String, value: Schema.Unknown })
 const expectedEnd = (status: number, text: string) => {
   if (status === 200 || text.includes("tool_use_failed")) return "Done"
   return status === 429
-    ? "RateLimited"
+    ? "ModelRateLimited"
     : status === 404 || text.includes("model_not_found")
       ? "ModelConfigError"
-      : "BadRequest"
+      : "ModelBadRequest"
 }
 
 export const checkConversations = async (folder: string) => {

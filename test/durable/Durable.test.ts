@@ -3,7 +3,7 @@ import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Schedule, Schema } from "effect"
 import { Permission, Tool, Toolkit } from "effect-toolcall"
-import { ModelFailed, RateLimited, RepeatedFailure, RunStopped, StepLimitReached } from "effect-toolcall/agent"
+import { ModelFailed, ModelRateLimited, RepeatedFailure, RunStopped, StepLimitExceeded } from "effect-toolcall/agent"
 import { CodeMode, Sandbox } from "effect-toolcall/code-mode"
 import { Durable, RunCancelled, ToolOutcomeUnknown } from "effect-toolcall/durable"
 import { ScriptedModel } from "effect-toolcall/testing"
@@ -327,7 +327,7 @@ it.live("stopOn still sees an undeclared error, and an unknown outcome, after a 
 
 const frozen = { calls: [act("frozen")] }
 it.live.each([
-  { kind: StepLimitReached, options: { maxSteps: 1 }, steps: [frozen], fields: { maxSteps: 1 } },
+  { kind: StepLimitExceeded, options: { maxSteps: 1 }, steps: [frozen], fields: { maxSteps: 1 } },
   {
     kind: RepeatedFailure,
     options: {},
@@ -343,8 +343,8 @@ it.live.each([
   {
     kind: ModelFailed,
     options: {},
-    steps: [frozen, new RateLimited({ message: "slow", status: 429 })],
-    fields: { error: expect.any(RateLimited), message: "RateLimited: slow" }
+    steps: [frozen, new ModelRateLimited({ message: "slow", status: 429 })],
+    fields: { error: expect.any(ModelRateLimited), message: "ModelRateLimited: slow" }
   }
 ])("$kind.name comes back as its own class", ({ fields, kind, options, steps }) => {
   const job = Durable.agent("a", { toolkit: bank().toolkit, ...(options as object) })

@@ -12,7 +12,7 @@ import { type Answer, failing } from "../support/provider.ts"
 import { bodyOf, chunk, eventsOf, toSse } from "../support/replies.ts"
 import { calling, png, sdkModel, stored } from "./ai-sdk-support.ts"
 
-const ask = (model: LanguageModel, request: Partial<Model.Request> = {}, options?: AiSdk.ModelOptions) =>
+const ask = (model: LanguageModel, request: Partial<Model.Request> = {}, options?: AiSdk.LayerOptions) =>
   Effect.flatMap(Model, ({ generate }) =>
     generate({ messages: [{ role: "user", content: "go" }], toolkit: bank().toolkit, toolChoice: "auto", ...request })
   ).pipe(Effect.provide(AiSdk.layer(model, options)), silent)
@@ -87,11 +87,11 @@ describe.each(["openai-chat", "anthropic"] as const)("through the %s provider", 
   )
 
   it.scopedLive.each([
-    [429, { type: "rate_limit_error", message: "slow down" }, "RateLimited", 3],
-    [429, { type: "insufficient_quota", message: "pay up" }, "QuotaExhausted", 1],
+    [429, { type: "rate_limit_error", message: "slow down" }, "ModelRateLimited", 3],
+    [429, { type: "insufficient_quota", message: "pay up" }, "ModelQuotaExhausted", 1],
     [500, { type: "api_error", message: "down" }, "ModelServerError", 3],
-    [401, { type: "authentication_error", message: `bad key ${SECRET}` }, "AuthenticationFailed", 1],
-    [400, { type: "context_length_exceeded", message: "too long" }, "ContextTooLong", 1],
+    [401, { type: "authentication_error", message: `bad key ${SECRET}` }, "ModelAuthenticationFailed", 1],
+    [400, { type: "context_length_exceeded", message: "too long" }, "ModelContextTooLong", 1],
     [200, "<html>", "InvalidReply", 1]
   ] as const)("a failure has its class, and is retried only if it may pass: %j", ([status, body, tag, tries]) =>
     Effect.gen(function* () {
@@ -154,7 +154,7 @@ it.scopedLive("an error inside a stream has its class, and a silent stream times
     const limited = events(start, { error: { message: "slow down", code: "rate_limit_exceeded" } })
     const { model } = yield* sdkModel("openai-chat", sse(limited), sse(events(start), false))
     const failure = Effect.flip(ask(model, streamed, { maxRetries: 0, stallTimeout: 500 }))
-    expect([(yield* failure)._tag, (yield* failure)._tag]).toEqual(["RateLimited", "ModelTimeout"])
+    expect([(yield* failure)._tag, (yield* failure)._tag]).toEqual(["ModelRateLimited", "ModelTimeout"])
   })
 )
 

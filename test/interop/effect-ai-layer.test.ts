@@ -81,7 +81,10 @@ describe.each([false, true])("with @effect/ai-openai (stream: %s)", (stream) => 
     Effect.gen(function* () {
       const server = yield* openAi({ calls: [pays("a", "{")] })
       const error = yield* Effect.flip(using(server)(Agent.run({ toolkit: shop().toolkit, prompt: "Go", onEvent })))
-      expect([error, server.requests.length]).toMatchObject([{ _tag: "ModelFailed", error: { _tag: "BadRequest" } }, 3])
+      expect([error, server.requests.length]).toMatchObject([
+        { _tag: "ModelFailed", error: { _tag: "ModelBadRequest" } },
+        3
+      ])
     })
   )
 
@@ -98,11 +101,11 @@ describe.each([false, true])("with @effect/ai-openai (stream: %s)", (stream) => 
   )
 
   const failures: Array<[tag: string, requests: number, answer: Answer]> = [
-    ["AuthenticationFailed", 1, failing(401, { message: `Wrong key ${KEY}.` }, json)],
-    ["AuthenticationFailed", 1, failing(403, `No entry for ${KEY}`, { "content-type": "text/plain" })],
-    ["RateLimited", 3, failing(429, { message: "Slow down." }, json)],
-    ["QuotaExhausted", 1, failing(429, { code: "insufficient_quota", message: "Pay up." }, json)],
-    ["ContextTooLong", 1, failing(400, { code: "context_length_exceeded", message: "Too long." }, json)],
+    ["ModelAuthenticationFailed", 1, failing(401, { message: `Wrong key ${KEY}.` }, json)],
+    ["ModelAuthenticationFailed", 1, failing(403, `No entry for ${KEY}`, { "content-type": "text/plain" })],
+    ["ModelRateLimited", 3, failing(429, { message: "Slow down." }, json)],
+    ["ModelQuotaExhausted", 1, failing(429, { code: "insufficient_quota", message: "Pay up." }, json)],
+    ["ModelContextTooLong", 1, failing(400, { code: "context_length_exceeded", message: "Too long." }, json)],
     ["ModelServerError", 3, failing(503, "")],
     ["ModelServerError", 1, failing(500, { message: "No." }, { ...json, "x-should-retry": "false" })]
   ]
@@ -163,7 +166,7 @@ it.scopedLive("an error inside a stream is classified, and loses what looks like
   Effect.gen(function* () {
     const server = yield* openAi(streaming([{ type: "error", code: "rate_limit_exceeded", message: `For ${SECRET}.` }]))
     const error = yield* Effect.flip(using(server, { maxRetries: 0 })(generate({ onDelta: () => {} })))
-    expect(error).toMatchObject({ _tag: "RateLimited", message: "The provider sent an error: For <redacted>." })
+    expect(error).toMatchObject({ _tag: "ModelRateLimited", message: "The provider sent an error: For <redacted>." })
   })
 )
 
@@ -273,7 +276,7 @@ it.effect("a silent model times out, and the other errors have their own classes
     ).pipe(using(model, { maxRetries: 0, timeout: "1 second" }), within("1 second"))
     expect(errors.map(({ _tag }) => _tag)).toEqual([
       "ModelTimeout",
-      "BadRequest",
+      "ModelBadRequest",
       "ModelServerError",
       "ModelServerError",
       "ModelConfigError"

@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events"
 import { Readable } from "node:stream"
 import { Context, Effect, Layer, Logger } from "effect"
 import { Tool, Toolkit } from "effect-toolcall"
-import { RateLimited } from "effect-toolcall/agent"
+import { ModelRateLimited } from "effect-toolcall/agent"
 import { parse, runAgent, settle } from "effect-toolcall/promise"
 import { ScriptedModel } from "effect-toolcall/testing"
 import { OpenAiChat, ProviderError } from "effect-toolcall/wire"
@@ -75,10 +75,10 @@ it("runAgent gives a typed answer, or a failure with the conversation", async ()
     output: { n: 1 }
   })
   expect(
-    await runAgent({ ...options, model: ScriptedModel.layer([steps[0]!, new RateLimited({ message: "" })]) })
+    await runAgent({ ...options, model: ScriptedModel.layer([steps[0]!, new ModelRateLimited({ message: "" })]) })
   ).toMatchObject({
     _tag: "Failed",
-    error: { _tag: "ModelFailed", error: { _tag: "RateLimited" } },
+    error: { _tag: "ModelFailed", error: { _tag: "ModelRateLimited" } },
     messages: [{ role: "user" }, { role: "assistant" }, { outcome: "Success" }]
   })
 })

@@ -42,7 +42,7 @@ test("a run has a typed answer, and the failures that stopOn names", () => {
   )
   const plain = Agent.start({ toolkit, prompt: "" })
   expectTypeOf<Effect.Effect.Error<typeof plain>["_tag"]>().toEqualTypeOf<
-    "ModelFailed" | "StepLimitReached" | "TokenBudgetExceeded" | "ToolCallMissing" | "RepeatedFailure" | "JournalError"
+    "ModelFailed" | "StepLimitExceeded" | "TokenLimitExceeded" | "ToolCallMissing" | "RepeatedFailure" | "JournalError"
   >()
   expectTypeOf<Effect.Effect.Context<typeof plain>>().toEqualTypeOf<Model | Journal>()
   // @ts-expect-error no such failure

@@ -161,7 +161,11 @@ class Client {
       advice.shouldRetry = ok ? null : headers.get("x-should-retry")
       const refused = (failure: ReplyError): Effect.Effect<Model.Response, ModelError> =>
         Effect.flatMap(Clock.currentTimeMillis, (now) => {
-          const message = this.scrub(ok ? failure.message : `HTTP ${status}. ${failure.message}`)
+          const lost = status === 404 && failure._tag === "InvalidReply"
+          const detail = lost
+            ? "Nothing answers at `baseUrl` + /chat/completions. For most servers `baseUrl` ends in /v1."
+            : failure.message
+          const message = this.scrub(ok ? detail : `HTTP ${status}. ${detail}`)
           const error: unknown =
             failure._tag === "ProviderError" ? JSON.parse(this.scrub(JSON.stringify(failure.error))) : undefined
           // Groq checks calls itself, and reports the model's mistake as ours.
@@ -251,7 +255,7 @@ export const makeClient = (options: Options): Model["Type"] => {
     generate: (request) =>
       Effect.catchIf(
         client.generate(request),
-        ({ _tag }) => _tag !== "BadRequest" && _tag !== "ContentFiltered",
+        ({ _tag }) => _tag !== "ModelBadRequest" && _tag !== "ModelContentFiltered",
         (error) => {
           request.onDelta?.({ _tag: "Restarted" })
           return Effect.zipRight(

@@ -1,16 +1,16 @@
 /** Tells what kind of failure a provider's error is. */
 import { fields, idOf, string } from "../../wire/internal/body.ts"
 import {
-  AuthenticationFailed,
-  BadRequest,
-  ContentFiltered,
-  ContextTooLong,
+  ModelAuthenticationFailed,
+  ModelBadRequest,
+  ModelContentFiltered,
+  ModelContextTooLong,
   ModelConfigError,
   type ModelError,
   ModelServerError,
   ModelTimeout,
-  QuotaExhausted,
-  RateLimited
+  ModelQuotaExhausted,
+  ModelRateLimited
 } from "../model-failures.ts"
 
 const quota =
@@ -47,16 +47,16 @@ export const classify = (
   const effective = status === 200 && typeof code === "number" ? code : status
   const known = { message, status, providerCode: codes[0], retryAfterMillis: retryAfter(headers, error, now) }
   // By code alone: Gemini's passing 429 has the same words as OpenAI's lasting one.
-  if (has(quota) || effective === 402) return new QuotaExhausted(known)
-  if (effective === 429 || (effective === 200 && has(/rate_limit|slow_down/))) return new RateLimited(known)
-  if (has(tooLong) || tooLong.test(message) || effective === 413) return new ContextTooLong(known)
-  if (has(/content_filter|content_policy/)) return new ContentFiltered(known)
+  if (has(quota) || effective === 402) return new ModelQuotaExhausted(known)
+  if (effective === 429 || (effective === 200 && has(/rate_limit|slow_down/))) return new ModelRateLimited(known)
+  if (has(tooLong) || tooLong.test(message) || effective === 413) return new ModelContextTooLong(known)
+  if (has(/content_filter|content_policy/)) return new ModelContentFiltered(known)
   if (effective === 401 || effective === 403 || has(/invalid_api_key|authentication/))
-    return new AuthenticationFailed(known)
+    return new ModelAuthenticationFailed(known)
   if (has(/model_not_found/) || effective === 404 || (effective >= 300 && effective < 400) || effective === 0)
     return new ModelConfigError(known)
   if (effective === 408) return new ModelTimeout(known)
   return effective >= 500 || effective === 409 || (effective === 200 && !has(/invalid/))
     ? new ModelServerError(known)
-    : new BadRequest(known)
+    : new ModelBadRequest(known)
 }

@@ -56,10 +56,10 @@ const owning = (
       (record) => record.release
     ),
     // A pause that could not be released could never be resumed.
-    ({ ended: { messages, usage }, ended, record: { fault } }) =>
+    ({ ended: { messages, outcomes, usage }, ended, record: { fault } }) =>
       fault === undefined || ended._tag === "Done"
         ? Effect.succeed(ended)
-        : new JournalError({ messages, usage, ...fault })
+        : new JournalError({ messages, outcomes, usage, ...fault })
   )
 
 export const startRun = (

@@ -1,4 +1,5 @@
 /** Keeps a conversation fit to send. */
+import { errorToJson } from "../../internal/describe.ts"
 import type { Outcome } from "../../Outcome.ts"
 import type { ToolCall } from "../../ToolCall.ts"
 import { missing } from "../../wire/internal/exchanges.ts"
@@ -76,3 +77,9 @@ export const resultsAfter = (messages: ReadonlyArray<Message>, at: number): Arra
     results.push({ _tag: next.outcome, callId: next.callId, text: next.content, media: next.media ?? [] })
   }
 }
+
+/** Keeps the messages whole, and leaves out the outcomes, whose values need not be JSON. */
+export const runErrorToJson = (error: Error & { readonly messages: ReadonlyArray<Message> }): object => ({
+  ...errorToJson(error, ["messages", "outcomes"]),
+  messages: error.messages
+})

@@ -18,15 +18,15 @@ import {
   ModelFailed,
   RepeatedFailure,
   RunStopped,
-  StepLimitReached,
-  TokenBudgetExceeded,
+  StepLimitExceeded,
+  TokenLimitExceeded,
   ToolCallMissing,
   type Transcript
 } from "../failures.ts"
 import { JournalError } from "../Journal.ts"
 import type { Message } from "../Message.ts"
 import { Model } from "../Model.ts"
-import { BadRequest, ContentFiltered } from "../model-failures.ts"
+import { ModelBadRequest, ModelContentFiltered } from "../model-failures.ts"
 import { addUsage, fromOutcome, fromReply, mend, noUsage, unanswered } from "./history.ts"
 import { finalAnswer, Offer } from "./offer.ts"
 import type { LoopRecord } from "./record.ts"
@@ -53,14 +53,15 @@ const warning = (left: number): string =>
 
 export class Loop {
   private readonly messages: Array<Message>
+  private readonly kept: Array<Outcome> = []
   private usage: Usage = noUsage
   readonly offer: Offer
   /** Those of the latest step that had calls. */
-  outcomes: ReadonlyArray<Outcome> = []
+  latest: ReadonlyArray<Outcome> = []
   private readonly repeats = new Repeats()
   private readonly settings: Settings
   private readonly maxSteps: number
-  private readonly maxTokens: number
+  private readonly maxTotalTokens: number
   private emit: ((event: Event) => void) | undefined
   /** The model answered in text though it has a schema to fill. */
   private owesAnswer = false
@@ -75,11 +76,11 @@ export class Loop {
     this.offer = new Offer(options)
     this.settings = settingsOf(options.batch)
     this.maxSteps = count("maxSteps", options.maxSteps ?? 40)
-    this.maxTokens = count("maxTokens", options.maxTokens ?? Infinity)
+    this.maxTotalTokens = count("maxTotalTokens", options.maxTotalTokens ?? Infinity)
   }
 
   get transcript(): Transcript {
-    return { messages: [...this.messages], usage: this.usage }
+    return { messages: [...this.messages], outcomes: [...this.kept], usage: this.usage }
   }
 
   run(record?: LoopRecord): Effect.Effect<Ended, unknown, Model> {
@@ -89,15 +90,15 @@ export class Loop {
       this.emit = onEvent && guarded(runtime, onEvent)
       for (let step = 1; step <= this.maxSteps; step++) {
         const { inputTokens, outputTokens } = this.usage
-        if (inputTokens + outputTokens >= this.maxTokens)
-          return yield* new TokenBudgetExceeded({ ...this.transcript, maxTokens: this.maxTokens })
+        if (inputTokens + outputTokens >= this.maxTotalTokens)
+          return yield* new TokenLimitExceeded({ ...this.transcript, maxTotalTokens: this.maxTotalTokens })
         const stored = record?.get(stepKey(step)) as Turn | undefined // Written below, under the run's format version.
         const turn = stored ?? (yield* this.ask(step))
         // From here to the results, an interrupt stops the calls but not the bookkeeping.
         const ended = yield* Effect.uninterruptibleMask((restore) => this.act(step, turn, record, restore))
         if (ended !== undefined) return ended
       }
-      return yield* new StepLimitReached({ ...this.transcript, maxSteps: this.maxSteps })
+      return yield* new StepLimitExceeded({ ...this.transcript, maxSteps: this.maxSteps })
     }).pipe(Effect.ensuring(Effect.suspend(() => onExit?.(this.transcript) ?? Effect.void)))
   }
 
@@ -142,7 +143,9 @@ export class Loop {
       )
       if (reply.finishReason !== "content_filter") return { reply, tools, toolChoice }
       this.usage = addUsage(this.usage, reply.usage)
-      const error = new ContentFiltered({ message: `The reply was withheld for its content. ${reply.text}`.trim() })
+      const error = new ModelContentFiltered({
+        message: `The reply was withheld for its content. ${reply.text}`.trim()
+      })
       return yield* new ModelFailed({ ...this.transcript, error })
     })
   }
@@ -177,7 +180,9 @@ export class Loop {
       if (reply.rejected !== undefined) {
         yield* say(`Error: your tool call was rejected, so nothing ran. ${reply.rejected}`)
         if (!this.repeats.countRejection(reply.text + reply.rejected)) return undefined
-        const error = new BadRequest({ message: `The provider rejected the same call three times: ${reply.rejected}` })
+        const error = new ModelBadRequest({
+          message: `The provider rejected the same call three times: ${reply.rejected}`
+        })
         return yield* new ModelFailed({ ...this.transcript, error })
       }
       this.begun = true
@@ -206,13 +211,14 @@ export class Loop {
         for (const outcome of session.outcomes) {
           const hint =
             outcome._tag === "Failure" && outcome.error._tag === "ToolNotFound" ? this.offer.hint(outcome.toolName) : ""
-          this.messages.push(fromOutcome({ ...outcome, text: outcome.text + hint }))
+          this.messages.push(fromOutcome(hint === "" ? outcome : { ...outcome, text: outcome.text + hint }))
+          if (!this.offer.isOwn(outcome)) this.kept.push(outcome)
         }
       })
       const outcomes = yield* Effect.ensuring(runShielded(session, toolkit, reply.calls, restore), keep)
       yield* healthy
 
-      this.outcomes = outcomes
+      this.latest = outcomes
       const errors = outcomes.flatMap((outcome) =>
         outcome._tag === "Failure" && isNamed(outcome.error, this.options.stopOn ?? []) ? [outcome.error] : []
       )

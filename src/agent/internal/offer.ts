@@ -1,10 +1,13 @@
 /** The tools that a run adds to the user's, and which of them all a step offers. */
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { type Definition, revise } from "../../internal/definition.ts"
-import { assemble, lookUp } from "../../internal/lookup.ts"
+import { messageOf } from "../../internal/describe.ts"
+import { assemble, lookUp, requireToolkit } from "../../internal/lookup.ts"
 import { wireName } from "../../internal/names.ts"
 import { quote } from "../../internal/text.ts"
+import type { Outcome } from "../../Outcome.ts"
 import * as Tool from "../../Tool.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 import type { Message } from "../Message.ts"
@@ -28,7 +31,12 @@ export class Offer {
       const handler: Definition["handler"] = (value, _, call) =>
         Effect.sync(() => ((this.answer ??= { value, json: call.arguments }), "Accepted."))
       const description = "Give your final answer. This ends the task."
-      const tool = Tool.make(finalAnswer, { description, input: output, readOnly: true, run: () => Effect.never })
+      const tool = Either.getOrThrowWith(
+        Either.try(() =>
+          Tool.make(finalAnswer, { description, input: output, readOnly: true, run: () => Effect.never })
+        ),
+        (error) => new TypeError(`The run's \`output\` cannot be used: ${messageOf(Object(error).cause)}`)
+      )
       this.own.push(revise(tool, { transient: true, handler }))
     }
     if (this.groups.length > 0) {
@@ -46,7 +54,7 @@ export class Offer {
         })
       )
     }
-    this.all = assemble([...toolkit.tools, ...this.own])
+    this.all = assemble([...requireToolkit(toolkit).tools, ...this.own])
   }
 
   /** The groups that are on are read from the conversation, so they stay on when it is stored and continued. */
@@ -71,6 +79,11 @@ export class Offer {
     return this.all.tools.every(({ name }) => wanted.has(name))
       ? this.all
       : assemble(this.all.tools.filter(({ name }) => wanted.has(name)))
+  }
+
+  /** Whether it is the outcome of one of the run's own tools. */
+  isOwn({ toolName }: Outcome): boolean {
+    return this.own.some(({ name }) => name === toolName)
   }
 
   /** What to add for a model that called a tool whose group is off. */

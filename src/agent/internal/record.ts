@@ -15,7 +15,8 @@ const format = 1
 
 export type Fault = Pick<JournalError, "reason" | "message" | "cause">
 
-export const refuse = (fault: Fault): JournalError => new JournalError({ ...fault, messages: [], usage: noUsage })
+export const refuse = (fault: Fault): JournalError =>
+  new JournalError({ ...fault, messages: [], outcomes: [], usage: noUsage })
 
 const storeFault = (cause: Cause.Cause<unknown>): Fault => ({
   reason: "Store",
@@ -57,7 +58,7 @@ export class JournalRecord implements LoopRecord {
         return new JournalRecord(journal, runId, new Map(), nonce, 0, messages)
       }
       return yield* refuse({
-        reason: "Exists",
+        reason: "RunConflict",
         message: `The run ${quote(runId)} exists. Use Agent.resume, or another id.`
       })
     })
@@ -74,7 +75,7 @@ export class JournalRecord implements LoopRecord {
       )
       const seen = yield* read
       if (!seen.has("run"))
-        return yield* refuse({ reason: "NotFound", message: `The journal has no run ${quote(runId)}.` })
+        return yield* refuse({ reason: "RunNotFound", message: `The journal has no run ${quote(runId)}.` })
       const version: unknown = Object(seen.get("run")).format
       if (version !== format) {
         return yield* refuse({
@@ -98,7 +99,7 @@ export class JournalRecord implements LoopRecord {
   }
 
   get diverged(): boolean {
-    return this.fault?.reason === "Diverged"
+    return this.fault?.reason === "ToolsChanged"
   }
 
   readonly get = (key: string): unknown => this.entries.get(key)
@@ -111,7 +112,7 @@ export class JournalRecord implements LoopRecord {
     })
 
   readonly diverge = (message: string): void =>
-    this.fail({ reason: "Diverged", message: `${message} Resume it with the tools that it was started with.` })
+    this.fail({ reason: "ToolsChanged", message: `${message} Resume it with the tools that it was started with.` })
 
   /** Lets another resume begin. After a failed write the journal may lack a finished call, so then none ever may. */
   readonly release: Effect.Effect<void> = Effect.suspend(() =>

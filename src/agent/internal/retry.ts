@@ -13,7 +13,7 @@ export interface Advice {
 const transient: ReadonlyArray<ModelError["_tag"]> = [
   "ModelNetworkError",
   "ModelTimeout",
-  "RateLimited",
+  "ModelRateLimited",
   "ModelServerError"
 ]
 const maxWaitMillis = 60_000
@@ -21,7 +21,9 @@ const maxWaitMillis = 60_000
 /** How long to wait before another try, or `undefined` for none. `random` is from 0 to 1. */
 const delayOf = (error: ModelError, { shouldRetry }: Advice, retries: number, random: number): number | undefined => {
   const retry =
-    shouldRetry === null || error._tag === "QuotaExhausted" ? transient.includes(error._tag) : shouldRetry === "true"
+    shouldRetry === null || error._tag === "ModelQuotaExhausted"
+      ? transient.includes(error._tag)
+      : shouldRetry === "true"
   const asked = "retryAfterMillis" in error ? error.retryAfterMillis : undefined
   // A longer wait is the caller's to decide on. Trying sooner would only be refused again.
   if (!retry || (asked ?? 0) > maxWaitMillis) return undefined

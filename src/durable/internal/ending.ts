@@ -33,12 +33,20 @@ export const endingOf = (ended: Either.Either<Done<unknown> | Paused, unknown>, 
       ? undefined
       : { _tag: "Done", text: right.text, finishReason: right.finishReason, output: loop.offer.answer?.json }
   }
-  const { _tag: tag, code: _code, error, errors = [error], messages: _messages, ...fields } = Object(ended.left)
+  const {
+    _tag: tag,
+    code: _code,
+    error,
+    errors = [error],
+    messages: _messages,
+    outcomes: _outcomes,
+    ...fields
+  } = Object(ended.left)
   if (tag === "JournalError") return undefined
   // The types allow no failing hook, so this one is a bug.
   if (tag === "HookFailed") throw error
   if (tag === "ModelFailed") return { _tag: "Failed", tag, fields, model: { ...error, message: error.message } }
-  const calls = loop.outcomes.flatMap((outcome, i) =>
+  const calls = loop.latest.flatMap((outcome, i) =>
     outcome._tag === "Failure" && errors.includes(outcome.error) ? i : []
   )
   return { _tag: "Failed", tag, fields, calls }
@@ -67,6 +75,6 @@ export const failureOf = (
     const errors: Array<unknown> =
       model === undefined ? calls.map((i) => Object(outcomes[i]).error) : [make(model["_tag"], model)]
     const cause = { ...(errors.length > 0 && { error: errors[0] }), ...(tag === "RunStopped" && { errors }) }
-    return Effect.fail(make(tag, { messages: run.messages, ...fields, ...cause }))
+    return Effect.fail(make(tag, { messages: run.messages, outcomes: run.outcomes, ...fields, ...cause }))
   })
 }

@@ -12,15 +12,17 @@ import type { Options } from "../Durable.ts"
 import { StoreError } from "../failures.ts"
 import { Engine } from "./engine.ts"
 import { definitionOf } from "./job.ts"
+import { isPostgres, locationOf } from "./location.ts"
 import { Operations, storeError } from "./operations.ts"
 import { Rows } from "./rows.ts"
 import { Runner } from "./runner.ts"
 import type { Use } from "./sqlite.ts"
 import { alone, migrate, requireStore } from "./tables.ts"
 
-const connect = (store: string, use: Use, takeoverMillis: number): Effect.Effect<SqlClient, unknown, Scope.Scope> =>
+const connect = (options: Options, use: Use, takeoverMillis: number): Effect.Effect<SqlClient, unknown, Scope.Scope> =>
   Effect.gen(function* () {
-    if (/^postgres(?:ql)?:\/\//i.test(store)) {
+    const store = locationOf(options)
+    if (isPostgres(options)) {
       const { make } = yield* withPeers(
         "A PostgreSQL store",
         "@effect/sql-pg@0.53",
@@ -42,7 +44,7 @@ const connect = (store: string, use: Use, takeoverMillis: number): Effect.Effect
 
 export const open = (options: Options): Effect.Effect<Operations, StoreError, Scope.Scope> =>
   Effect.gen(function* () {
-    const { create = true, store } = options
+    const { create = true } = options
     const jobs = (options.jobs ?? []).map(definitionOf)
     const names = jobs.map(({ name }) => name)
     const twice = names.find((name, i) => names.indexOf(name) !== i)
@@ -53,11 +55,7 @@ export const open = (options: Options): Effect.Effect<Operations, StoreError, Sc
     const shutdownMillis = millis("shutdownTimeout", options.shutdownTimeout ?? "15 seconds")
     const runtime = yield* Effect.runtime<never>()
     const opened = Effect.gen(function* () {
-      const sql = yield* connect(
-        Redacted.isRedacted(store) ? Redacted.value(store) : (store ?? ""),
-        { create, runner: jobs.length > 0 },
-        takeoverMillis
-      )
+      const sql = yield* connect(options, { create, runner: jobs.length > 0 }, takeoverMillis)
       if (!create) yield* requireStore(sql)
       const engine = yield* alone(
         sql,

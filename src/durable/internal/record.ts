@@ -43,7 +43,7 @@ export class DurableRecord implements LoopRecord, Recovery {
   }
 
   get diverged(): boolean {
-    return this.fault?.reason === "Diverged"
+    return this.fault?.reason === "ToolsChanged"
   }
 
   readonly get = (key: string): unknown => this.entries.get(key)
@@ -52,7 +52,7 @@ export class DurableRecord implements LoopRecord, Recovery {
     Effect.suspend(() => (this.add(key, value), this.flush))
 
   readonly diverge = (message: string): void =>
-    this.fail({ reason: "Diverged", message: `${message} Bring back the tools as they were, or cancel the run.` })
+    this.fail({ reason: "ToolsChanged", message: `${message} Bring back the tools as they were, or cancel the run.` })
 
   readonly pin = (tool: Tool.Any): void => this.add(pinKey(tool), true)
 

@@ -27,14 +27,19 @@ export const outcomesOf = (job: Definition, row: Row, journal: Journal): Effect.
 }
 
 /** For a run that has ended. */
-export const resultOf = (job: Definition, row: Row, journal: Journal): Effect.Effect<unknown, unknown> => {
-  const ending: Ending | null = row.status === "Cancelled" ? null : JSON.parse(row.ending!)
-  const transcript = transcriptOf(journal)
-  const run = { ...transcript, runId: row.id }
-  if (ending === null && "messages" in inputOf(journal)) return Effect.fail(new RunCancelled(run))
-  if (ending === null || ending._tag === "Settled") return outcomesOf(job, row, journal)
-  if (ending._tag !== "Done") return failureOf(ending, run, restoreAll(job, stepsOf(journal).at(-1)?.calls ?? []))
-  const output =
-    ending.output === undefined ? Effect.void : decodeStored(lookUp(job.offered, finalAnswer), "input", ending.output)
-  return Effect.map(output, (value) => ({ ...ending, ...transcript, output: value }))
-}
+export const resultOf = (job: Definition, row: Row, journal: Journal): Effect.Effect<unknown, unknown> =>
+  Effect.gen(function* () {
+    const ending: Ending | null = row.status === "Cancelled" ? null : JSON.parse(row.ending!)
+    const outcomes = yield* outcomesOf(job, row, journal)
+    if (ending?._tag === "Settled" || "calls" in inputOf(journal)) return outcomes
+    const transcript = { ...transcriptOf(journal), outcomes }
+    const run = { ...transcript, runId: row.id }
+    if (ending === null) return yield* new RunCancelled(run)
+    if (ending._tag !== "Done")
+      return yield* failureOf(ending, run, restoreAll(job, stepsOf(journal).at(-1)?.calls ?? []))
+    const output =
+      ending.output === undefined
+        ? undefined
+        : yield* decodeStored(lookUp(job.offered, finalAnswer), "input", ending.output)
+    return { ...ending, ...transcript, output }
+  })

@@ -50,7 +50,7 @@ export const stepsOf = (journal: Journal): Array<Step> => {
   }))
 }
 
-export const transcriptOf = (journal: Journal): Transcript => {
+export const transcriptOf = (journal: Journal): Omit<Transcript, "outcomes"> => {
   const [input, steps] = [inputOf(journal), stepsOf(journal)]
   const added = steps.flatMap(({ calls, reply }, at): Array<Message> => {
     const said = journal.get(saidKey(at + 1))

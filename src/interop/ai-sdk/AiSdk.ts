@@ -55,6 +55,7 @@ export const tools: <K extends Toolkit.Toolkit, R = never>(
   options?: ToolsOptions<Toolkit.Outcome<K>, R>
 ) => Effect.Effect<Tools<Toolkit.Tools<K>["name"]>, never, Exclude<Toolkit.Services<K>, Approver> | R> = expose as never // The pipeline erases the types of tools.
 
+/** What the SDK's tools cannot say for themselves. */
 export interface ToolkitOptions<Name extends string = string> {
   /** The tools that change nothing. */
   readonly readOnly?: ReadonlyArray<Name> | undefined
@@ -89,7 +90,7 @@ export const toolkit: <S extends Ai.ToolSet>(
 ) => Toolkit.Toolkit<Adopted<S>> = adopt as never // As in `tools`.
 
 /** The SDK's call settings, such as `temperature`, `maxOutputTokens` and `providerOptions`, and our own. */
-export interface ModelOptions extends Omit<
+export interface LayerOptions extends Omit<
   CallOptions,
   "prompt" | "tools" | "toolChoice" | "abortSignal" | "includeRawChunks"
 > {
@@ -102,5 +103,5 @@ export interface ModelOptions extends Omit<
 }
 
 /** Any of the SDK's language models as a `Model`. A string is resolved by the SDK's default provider. */
-export const layer = (model: Ai.LanguageModel, options: ModelOptions = {}): Layer.Layer<Model> =>
+export const layer = (model: Ai.LanguageModel, options: LayerOptions = {}): Layer.Layer<Model> =>
   Layer.sync(Model, () => makeClient(model, options))

@@ -55,7 +55,7 @@ export interface ToolsOptions<K extends Toolkit.Toolkit> extends SchemaOptions, 
 }
 
 /** A call's `params` stay as the model wrote them, since only the pipeline decodes. */
-export type RawParameters = Schema.Schema<unknown> & Pick<AiTool.AnyStructSchema, "make" | "fields">
+type RawParameters = Schema.Schema<unknown> & Pick<AiTool.AnyStructSchema, "make" | "fields">
 
 /** A toolkit's tools as `@effect/ai` types them. The `result` of a call is its outcome. */
 export type Tools<K extends Toolkit.Toolkit> = {

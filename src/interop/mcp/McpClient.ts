@@ -25,6 +25,7 @@ export interface Endpoint {
   readonly headers?: Secrets | undefined
 }
 
+/** Options for `connect`, beside a `Command` or an `Endpoint`. */
 export interface Options {
   /**
    * Believes `readOnlyHint` and `idempotentHint`, so that such tools skip approval and can be retried. Default: false.
@@ -43,6 +44,7 @@ export interface Options {
 /** A call gives the `structuredContent` of the result if it has any, and otherwise its text. */
 export type Tools = Toolkit<Tool<string, Record<string, unknown>, unknown, McpToolError | McpDisconnected>>
 
+/** A server's tools, for as long as the scope lasts. */
 export interface Connection {
   /** The tools as they were at the start. One whose schema cannot be used is left out, with a warning in the log. */
   readonly toolkit: Tools

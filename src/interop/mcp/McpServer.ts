@@ -23,11 +23,13 @@ export interface Options<K extends Toolkit.Toolkit = Toolkit.Toolkit> extends Om
   readonly onOutcome?: ((outcome: Toolkit.Outcome<K>) => void) | undefined
 }
 
+/** Options for `stdio`. */
 export interface StdioOptions<K extends Toolkit.Toolkit = Toolkit.Toolkit> extends Options<K> {
   /** Default: the process's standard input and output. */
   readonly streams?: { readonly input: Readable; readonly output: Writable } | undefined
 }
 
+/** Options for `http`. */
 export interface HttpOptions<K extends Toolkit.Toolkit = Toolkit.Toolkit> extends Options<K> {
   /** With 0, any free port. */
   readonly port: number

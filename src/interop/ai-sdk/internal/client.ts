@@ -8,7 +8,7 @@ import { type Advice, withRetries } from "../../../agent/internal/retry.ts"
 import type { Model } from "../../../agent/Model.ts"
 import { type ModelError, ModelNetworkError, ModelServerError, ModelTimeout } from "../../../agent/model-failures.ts"
 import { messageOf } from "../../../internal/describe.ts"
-import type { ModelOptions } from "../AiSdk.ts"
+import type { LayerOptions } from "../AiSdk.ts"
 import { modelErrorOf } from "./model-errors.ts"
 import type { CallOptions, Generated, ProviderModel } from "./provider.ts"
 import { isMalformed, replyOf } from "./reply.ts"
@@ -24,7 +24,7 @@ const resolve = (model: LanguageModel): ProviderModel =>
 
 const attempt = (
   model: LanguageModel,
-  { maxRetries: _, stallTimeout = "2 minutes", timeout = "10 minutes", ...settings }: ModelOptions,
+  { maxRetries: _, stallTimeout = "2 minutes", timeout = "10 minutes", ...settings }: LayerOptions,
   request: Model.Request,
   advice: Advice
 ): Effect.Effect<Generated, ModelError, Scope.Scope> =>
@@ -72,7 +72,7 @@ const conclude = (generated: Generated): Effect.Effect<Model.Response, ModelErro
     })
   })
 
-export const makeClient = (model: LanguageModel, options: ModelOptions): Model["Type"] => ({
+export const makeClient = (model: LanguageModel, options: LayerOptions): Model["Type"] => ({
   generate: (request) =>
     withRetries(request, options.maxRetries, (advice) =>
       Effect.flatMap(Effect.scoped(attempt(model, options, request, advice)), conclude)

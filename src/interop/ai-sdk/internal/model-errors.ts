@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import { classify } from "../../../agent/internal/classify.ts"
 import type { Advice } from "../../../agent/internal/retry.ts"
 import {
-  AuthenticationFailed,
+  ModelAuthenticationFailed,
   ModelConfigError,
   type ModelError,
   ModelNetworkError
@@ -26,10 +26,10 @@ const refused = (status: number, headers: Headers, error: unknown, thrown: unkno
     `${status === 200 ? "" : `HTTP ${status}. `}${describe(thrown)}`,
     now
   )
-  if (failure._tag !== "AuthenticationFailed") return failure
+  if (failure._tag !== "ModelAuthenticationFailed") return failure
   // Servers quote a wrong key back.
   const message = "The provider refused the key: it is missing, wrong, or not allowed this."
-  return new AuthenticationFailed({ message, status, providerCode: failure.providerCode })
+  return new ModelAuthenticationFailed({ message, status, providerCode: failure.providerCode })
 }
 
 const dropped = (thrown: unknown): ModelError =>
@@ -64,7 +64,7 @@ export const modelErrorOf = (
   if (InvalidResponseDataError.isInstance(thrown) && /stream ended/i.test(thrown.message)) return dropped(thrown)
   const { name, statusCode } = fields(thrown)
   if (unreadable.test(string(name))) return new InvalidReply({ message: describe(thrown) })
-  if (name === "AI_LoadAPIKeyError") return new AuthenticationFailed({ message: describe(thrown) })
+  if (name === "AI_LoadAPIKeyError") return new ModelAuthenticationFailed({ message: describe(thrown) })
   // The gateway's errors are of classes of its own, with a status.
   if (typeof statusCode === "number" || stage === "part")
     return refused(typeof statusCode === "number" ? statusCode : 200, new Headers(), thrown, thrown, now)

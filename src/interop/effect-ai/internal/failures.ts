@@ -5,7 +5,7 @@ import * as ParseResult from "effect/ParseResult"
 import * as Redacted from "effect/Redacted"
 import { classify } from "../../../agent/internal/classify.ts"
 import {
-  BadRequest,
+  ModelBadRequest,
   ModelConfigError,
   type ModelError,
   ModelNetworkError,
@@ -88,7 +88,7 @@ export const fromAiError = (error: AiError, now: number): ModelError => {
         ? new ModelNetworkError({ message: `The connection to the model failed. ${describe(error)}` })
         : new ModelConfigError({ message: `The request could not be made (${error.reason}). ${describe(error)}` })
     case "MalformedInput":
-      return new BadRequest({ message: `The request could not be made. ${describe(error)}` })
+      return new ModelBadRequest({ message: `The request could not be made. ${describe(error)}` })
     case "MalformedOutput":
       return new InvalidReply({ message: `The reply could not be read. ${describe(error)}` })
     case "UnknownError":

@@ -8,7 +8,6 @@ export default {
   packages: ["effect"],
   base: "`Agent.run` with `OpenAiCompatible`, and tools from `Tool.fromPromise`. The program in 15 gets the failure through `stopOn`.",
   settings: {
-    events: { scenarios: [1, 2, 3, 4], text: "`onEvent`, to get each outcome, with `stream: false`" },
     onExit: { scenarios: [5], text: "`onExit`, to keep the conversation" },
     timeout: { scenarios: [6], text: "`timeout` on the tool; the default is five minutes" },
     exclusive: { scenarios: [14], text: "`Tool.exclusive` on the write" }
@@ -26,23 +25,19 @@ export default {
         return on.exclusive && writes ? Tool.exclusive(tool) : tool
       })
     )
-    const model = OpenAiCompatible.layer({ baseUrl: url, model: "scripted", ...(on.events && { stream: false }) })
-    const onEvent = ({ event }) => {
-      const reason = event?.outcome?.error?.reason
-      if (reason?._tag === "ToolDefect") report(reason.defect)
-    }
+    const model = OpenAiCompatible.layer({ baseUrl: url, model: "scripted" })
     let messages = []
     return async (prompt, signal) => {
       const exit = await Agent.run({
         toolkit,
         messages,
         prompt,
-        ...(on.events && { onEvent }),
         ...(on.onExit && { onExit: (transcript) => Effect.sync(() => (messages = transcript.messages)) })
       }).pipe(Effect.provide(model), Logger.withMinimumLogLevel(LogLevel.None), (run) =>
         Effect.runPromiseExit(run, { signal })
       )
       if (Exit.isFailure(exit)) throw Cause.squash(exit.cause)
+      for (const { error } of exit.value.outcomes) if (error?.reason?._tag === "ToolDefect") report(error.reason.defect)
       messages = exit.value.messages
       return exit.value.text
     }
