@@ -102,15 +102,17 @@ export const restore = (
         ? Effect.succeed({ _tag, ...rest, ...of, started })
         : Effect.map(decoded("output"), (value) => ({ _tag: "Success", ...rest, ...of, value }))
     case "InvalidToolArgs":
-      return failure(new InvalidToolArgs({ ...of, ...error, arguments: request.arguments }))
+      return failure(
+        new InvalidToolArgs({ ...of, reason: error.reason, issues: error.issues, arguments: request.arguments })
+      )
     case "ToolDenied":
-      return failure(new ToolDenied({ ...of, ...error }))
+      return failure(new ToolDenied({ ...of, by: error.by, reason: error.reason }))
     case "InvalidToolOutput":
-      return failure(new InvalidToolOutput({ ...of, ...error, issues: [], value: undefined }))
+      return failure(new InvalidToolOutput({ ...of, ref: error.ref, issues: [], value: undefined }))
     case "ToolNotFound":
-      return failure(new ToolNotFound({ ...of, ...error, available }))
+      return failure(new ToolNotFound({ ...of, nearest: error.nearest, available }))
     case "ToolOutcomeUnknown":
-      return failure(new ToolOutcomeUnknown({ ...of, ...error }))
+      return failure(new ToolOutcomeUnknown({ ...of, idempotencyKey: error.idempotencyKey }))
     case "ToolTimeout":
       return failure(
         new ToolTimeout({ ...of, timeout: tool?.timeout ?? Duration.infinity, cleanup: Cause.empty, retried: [] })
