@@ -11,7 +11,6 @@ import { snapshot } from "./describe.ts"
 import { failed, interrupted } from "./outcomes.ts"
 import { judge } from "./policy.ts"
 import { answerKey, requestKey } from "./record.ts"
-import { storedAnswer } from "./recording.ts"
 import type { CallState } from "./call.ts"
 import { logCause } from "./telemetry.ts"
 import { quote } from "./text.ts"
@@ -36,7 +35,7 @@ const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): E
     standing.set(approver, always)
     const request = { toolName, callId, arguments: call.arguments ?? snapshot(input), mandatory }
     const pending = { _tag: "Approval", id: call.key, ...request } as const
-    const stored = storedAnswer(call, pending)
+    const stored = session.record?.replay.answer(call, pending)
     // A durable request can be answered at any moment, so once it is out only its own answer counts.
     const isOut = session.record?.recovery !== undefined && session.record.get(requestKey(pending)) !== undefined
     const cleared = !mandatory && !isOut && (always.has(toolName) || session.record?.get(`always/${toolName}`) === true)

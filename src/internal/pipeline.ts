@@ -23,10 +23,8 @@ import { parseArguments } from "./parse.ts"
 import { denied, permit } from "./permit.ts"
 import { after, isDone, mapped } from "./ready.ts"
 import { begunKey, expired, outcomeKey, type Pending } from "./record.ts"
-import { lost, recall, remember, storedAnswer } from "./recording.ts"
 import { type Attempts, invoke, unlessAborted } from "./run.ts"
 import type { CallState } from "./call.ts"
-import { restore } from "./stored-outcome.ts"
 import { supervise } from "./supervise.ts"
 import type { Surroundings } from "./surroundings.ts"
 import { observe } from "./telemetry.ts"
@@ -47,8 +45,8 @@ const park = (call: CallState, pending: ReadonlyArray<Pending>): Effect.Effect<O
 
 /** Gives the outcome of an external call that has no result to run with. */
 const awaitExternal = (call: CallState): Effect.Effect<Outcome> | undefined => {
-  if (call.session.record === undefined)
-    return denied(call, "rule", "This tool runs elsewhere, and this run cannot pause for it.")
+  const replay = call.session.record?.replay
+  if (replay === undefined) return denied(call, "rule", "This tool runs elsewhere, and this run cannot pause for it.")
   const pending = {
     _tag: "External",
     id: call.key,
@@ -56,10 +54,10 @@ const awaitExternal = (call: CallState): Effect.Effect<Outcome> | undefined => {
     callId: call.callId,
     arguments: call.arguments
   } as const
-  const answer = (call.answer = storedAnswer(call, pending))
+  const answer = (call.answer = replay.answer(call, pending))
   if (answer === undefined) return park(call, [pending])
   // Whoever runs it may only be slow.
-  if (sameJson(answer, expired)) return restore(lost(call), undefined, { id: call.callId })
+  if (sameJson(answer, expired)) return replay.unknown(call)
   return answer._tag === "Deny" ? denied(call, "approver", answer.reason ?? "The user declined.") : undefined
 }
 
@@ -154,10 +152,11 @@ const complete = (
   stages: () => Effect.Effect<Outcome>
 ): Effect.Effect<Outcome> => {
   call.here = here
+  const replay = call.session.record?.replay
   const ended =
-    recall(call, tool, given) ??
+    replay?.recall(call, tool, given) ??
     after(observe(call, tool, given, tool === undefined ? stages : () => guarded(call, tool, stages)), (outcome) =>
-      mapped(remember(call, tool, outcome), () => outcome)
+      replay === undefined ? Effect.succeed(outcome) : Effect.as(replay.remember(call, tool, outcome), outcome)
     )
   return mapped(ended, (outcome) => (call.end(outcome), outcome))
 }

@@ -1,7 +1,9 @@
 /** What the pipeline needs of a run that can pause. The agent implements it on a `Journal`, and durable runs on SQL. */
 import type * as Effect from "effect/Effect"
 import type { Approver } from "../Approver.ts"
+import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
+import type { CallState } from "./call.ts"
 import type { Control } from "./supervise.ts"
 
 interface Asked {
@@ -40,7 +42,19 @@ export interface Recovery {
   readonly publish: (pending: Pending) => void
 }
 
+/** How calls are stored and read back. It comes with the record, so a program that never pauses does not load it. */
+export interface Replay {
+  /** The outcome that the call had before, or the one that a crash leaves it with. */
+  readonly recall: (call: CallState, tool: Tool.Any | undefined, given: unknown) => Effect.Effect<Outcome> | undefined
+  readonly remember: (call: CallState, tool: Tool.Any | undefined, outcome: Outcome) => Effect.Effect<void>
+  /** The answer that was handed in for this request. It binds to the very tool and arguments that were shown. */
+  readonly answer: (call: CallState, pending: Pending) => Answer | undefined
+  /** The outcome of a call whose result never came. */
+  readonly unknown: (call: CallState) => Effect.Effect<Outcome>
+}
+
 export interface RunRecord {
+  readonly replay: Replay
   /** Random, and the same on every resume. */
   readonly nonce: string
   /** Present if the run survives a crash. */

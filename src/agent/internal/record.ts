@@ -4,11 +4,12 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { messageOf } from "../../internal/describe.ts"
 import { randomId } from "../../internal/names.ts"
-import type { RunRecord } from "../../internal/record.ts"
+import type { Replay, RunRecord } from "../../internal/record.ts"
 import { quote } from "../../internal/text.ts"
 import { Journal, JournalError } from "../Journal.ts"
 import type { Message } from "../Message.ts"
 import { noUsage } from "./history.ts"
+import { replay } from "./recording.ts"
 
 /** Raise it, and migrate, whenever the keys or the values of a journal change. */
 const format = 1
@@ -37,6 +38,7 @@ export interface LoopRecord extends RunRecord {
 }
 
 export class JournalRecord implements LoopRecord {
+  readonly replay: Replay = replay
   fault: Fault | undefined
   onFault: (() => void) | undefined
 

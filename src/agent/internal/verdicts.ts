@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import type { ToolFailure } from "../../failures.ts"
 import { canonical } from "../../internal/json.ts"
 import { defaultLimits, parseArguments } from "../../internal/parse.ts"
-import { NotStored } from "../../internal/stored-outcome.ts"
+import { NotStored } from "./stored-outcome.ts"
 import type { Outcome } from "../../Outcome.ts"
 import type { ToolCall } from "../../ToolCall.ts"
 

@@ -4,7 +4,8 @@ import * as Either from "effect/Either"
 import * as Runtime from "effect/Runtime"
 import * as Schedule from "effect/Schedule"
 import type { Fault, LoopRecord } from "../../agent/internal/record.ts"
-import { claimKey, outcomeKey, type Pending, type Recovery, requestKey } from "../../internal/record.ts"
+import { replay } from "../../agent/internal/recording.ts"
+import { claimKey, outcomeKey, type Pending, type Recovery, type Replay, requestKey } from "../../internal/record.ts"
 import type { Control } from "../../internal/supervise.ts"
 import type * as Tool from "../../Tool.ts"
 import type { Entry, Journal, Row, Rows } from "./rows.ts"
@@ -17,6 +18,7 @@ const patiently = Schedule.exponential(50).pipe(Schedule.union(Schedule.spaced(1
 
 export class DurableRecord implements LoopRecord, Recovery {
   readonly recovery: Recovery = this
+  readonly replay: Replay = replay
   readonly runId: string
   readonly nonce: string
   fault: Fault | undefined

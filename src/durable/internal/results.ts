@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { finalAnswer } from "../../agent/internal/offer.ts"
 import { lookUp } from "../../internal/lookup.ts"
-import { decodeStored, restore } from "../../internal/stored-outcome.ts"
+import { decodeStored, restore } from "../../agent/internal/stored-outcome.ts"
 import type { Outcome } from "../../Outcome.ts"
 import { RunCancelled } from "../failures.ts"
 import { type Ending, failureOf } from "./ending.ts"

@@ -1,16 +1,24 @@
 /** Stores the outcomes of a run that can pause, and gives them back in place of running a call again. */
 import * as Effect from "effect/Effect"
-import type { Outcome } from "../Outcome.ts"
-import type * as Tool from "../Tool.ts"
-import type { CallState } from "./call.ts"
-import { definitionOf } from "./definition.ts"
-import { sameJson } from "./json.ts"
-import { unknownText } from "./present.ts"
-import { type Answer, answerKey, claimKey, outcomeKey, type Pending, requestKey } from "./record.ts"
+import type { Outcome } from "../../Outcome.ts"
+import type * as Tool from "../../Tool.ts"
+import type { CallState } from "../../internal/call.ts"
+import { definitionOf } from "../../internal/definition.ts"
+import { sameJson } from "../../internal/json.ts"
+import { unknownText } from "../../internal/present.ts"
+import {
+  type Answer,
+  answerKey,
+  claimKey,
+  outcomeKey,
+  type Pending,
+  type Replay,
+  requestKey
+} from "../../internal/record.ts"
 import { restore, type Stored, toStored } from "./stored-outcome.ts"
-import { quote } from "./text.ts"
+import { quote } from "../../internal/text.ts"
 
-export const remember = (call: CallState, tool: Tool.Any | undefined, outcome: Outcome): Effect.Effect<void> => {
+const remember = (call: CallState, tool: Tool.Any | undefined, outcome: Outcome): Effect.Effect<void> => {
   const { goesOnLater, record } = call.session
   if (record === undefined || (goesOnLater && outcome._tag === "Interrupted")) return Effect.void
   // What a divergence stopped goes on later too, if nothing is lost by that: a script only replays.
@@ -22,7 +30,7 @@ export const remember = (call: CallState, tool: Tool.Any | undefined, outcome: O
 }
 
 /** The outcome of a call that began, and whose result never came. */
-export const lost = ({ idempotencyKey, toolName }: CallState): Stored => ({
+const lost = ({ idempotencyKey, toolName }: CallState): Stored => ({
   _tag: "Failure",
   toolName,
   text: unknownText,
@@ -32,12 +40,7 @@ export const lost = ({ idempotencyKey, toolName }: CallState): Stored => ({
   error: { _tag: "ToolOutcomeUnknown", idempotencyKey }
 })
 
-/** The outcome that this call had before, or the one that a crash leaves it with. */
-export const recall = (
-  call: CallState,
-  tool: Tool.Any | undefined,
-  given: unknown
-): Effect.Effect<Outcome> | undefined => {
+const recall = (call: CallState, tool: Tool.Any | undefined, given: unknown): Effect.Effect<Outcome> | undefined => {
   const { record } = call.session
   if (record === undefined) return undefined
   const request = { id: call.callId, arguments: given }
@@ -60,8 +63,7 @@ export const recall = (
   return restore(stored, tool, request)
 }
 
-/** The answer that was handed in for this request. It binds to the very tool and arguments that were shown. */
-export const storedAnswer = (call: CallState, pending: Pending): Answer | undefined => {
+const storedAnswer = (call: CallState, pending: Pending): Answer | undefined => {
   const { record } = call.session
   const asked = record?.get(requestKey(pending))
   if (record === undefined || asked === undefined) return undefined
@@ -72,4 +74,11 @@ export const storedAnswer = (call: CallState, pending: Pending): Answer | undefi
   record.diverge(`The call to ${quote(pending.toolName)} is not the one that was asked about.`)
   call.stop()
   return undefined
+}
+
+export const replay: Replay = {
+  recall,
+  remember,
+  answer: storedAnswer,
+  unknown: (call) => restore(lost(call), undefined, { id: call.callId })
 }

@@ -1,6 +1,6 @@
 import * as Data from "effect/Data"
-import { errorToJson } from "./describe.ts"
-import { quote } from "./text.ts"
+import { errorToJson } from "../../internal/describe.ts"
+import { quote } from "../../internal/text.ts"
 
 /**
  * The process died, or lost its run, while this call was in flight, and the tool is not safe to repeat. Or an

@@ -13,12 +13,12 @@ import {
   type ToolFailure,
   ToolNotFound,
   ToolTimeout
-} from "../failures.ts"
-import type { Outcome } from "../Outcome.ts"
-import type * as Tool from "../Tool.ts"
-import type { ToolCall } from "../ToolCall.ts"
-import { isReady } from "./check.ts"
-import { definitionOf } from "./definition.ts"
+} from "../../failures.ts"
+import type { Outcome } from "../../Outcome.ts"
+import type * as Tool from "../../Tool.ts"
+import type { ToolCall } from "../../ToolCall.ts"
+import { isReady } from "../../internal/check.ts"
+import { definitionOf } from "../../internal/definition.ts"
 import { ToolOutcomeUnknown } from "./unknown.ts"
 
 type StoredError =
