@@ -1,5 +1,5 @@
 /** What every kind of schema is compiled to. */
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Schema from "effect/Schema"
 import type { Issue } from "../failures.ts"
@@ -25,3 +25,10 @@ export interface Codec {
 }
 
 export const isReady = (result: Checked | Effect.Effect<Checked>): result is Checked => Either.isEither(result)
+
+/** An `Either` is an Effect too, but as one it would fail with its left. */
+export const whenReady = <A, E>(
+  result: Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>
+): Effect.Effect<Either.Either<A, E>> =>
+  // `isEither` cannot narrow this union, for the same reason.
+  Either.isEither(result) ? Effect.succeed(result as Either.Either<A, E>) : result

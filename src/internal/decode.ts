@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import type * as Tool from "../Tool.ts"
-import { type Checked, isReady } from "./check.ts"
+import { type Checked, isReady, whenReady } from "./check.ts"
 import { definitionOf } from "./definition.ts"
 import { show } from "./issues.ts"
 import { toJson } from "./json.ts"
@@ -47,8 +47,5 @@ export const decode = (call: CallState, tool: Tool.Any, reading: Reading): Check
   }
   const first = accept(reading, reading.longInteger !== undefined)
   if (isReady(first)) return orRepair(first)
-  return Effect.flatMap(first, (checked) => {
-    const second = orRepair(checked)
-    return isReady(second) ? Effect.succeed(second) : second
-  })
+  return Effect.flatMap(first, (checked) => whenReady(orRepair(checked)))
 }

@@ -1,115 +1,18 @@
-/** Checks a tool's options and compiles them, so that a mistake shows where the tool is written. */
-import * as Duration from "effect/Duration"
+/** The three kinds of tool, and how the handler of each is called. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { ToolDefect } from "../failures.ts"
 import type * as Tool from "../Tool.ts"
-import { type Codec, isReady } from "./check.ts"
-import { compileInput, compileResult } from "./codec.ts"
-import { build, type Definition, definitionOf, revise, type Work } from "./definition.ts"
-import { messageOf } from "./describe.ts"
+import { whenReady } from "./check.ts"
+import { type Definition, definitionOf, revise, type Work } from "./definition.ts"
 import { isDeclared } from "./encode.ts"
-import { nearest } from "./names.ts"
 import { quote } from "./text.ts"
-
-type Options<Run> = Tool.Options<unknown, unknown, unknown> & { readonly run: Run }
-
-const allowsObject = (schema: Tool.JsonSchema): boolean => {
-  const branches = schema["anyOf"] ?? schema["oneOf"]
-  if (Array.isArray(branches) && !branches.some((branch) => !Predicate.isRecord(branch) || allowsObject(branch)))
-    return false
-  return schema["type"] === undefined || [schema["type"]].flat().includes("object")
-}
-
-const inputSchemaOf = (input: Codec): Tool.JsonSchema => {
-  const schema = input.jsonSchema()
-  if (allowsObject(schema)) return schema
-  throw new TypeError("providers send arguments as an object. Wrap the schema, as in Schema.Struct({ value: ... }).")
-}
-
-const deadlineOf = (timeout: Duration.DurationInput = "5 minutes"): Duration.Duration => {
-  const duration = Option.getOrThrowWith(
-    Duration.decodeUnknown(timeout),
-    () => new TypeError('it must be a duration, such as "5 seconds".')
-  )
-  if (Duration.isZero(duration)) throw new TypeError("it must be above zero. For no deadline, use Duration.infinity.")
-  return duration
-}
-
-const known = ["description", "input", "output", "failure", "timeout", "readOnly", "idempotent", "exposeErrors", "run"]
-
-/** The names that other libraries, or a first guess, give to these things. */
-const meant: ReadonlyArray<readonly [RegExp, string]> = [
-  [/approv/i, "Write .pipe(Tool.requireApproval)."],
-  [/^(?:retry|retries|maxRetries)$/, "Write .pipe(Tool.retry(schedule))."],
-  [/^(?:exclusive|lockBy)$/, "It is a policy: write .pipe(Tool.exclusive) or .pipe(Tool.lockBy(key))."],
-  [/^(?:inputSchema|parameters|schema)$/, "Did you mean `input`?"],
-  [/^(?:outputSchema|success)$/, "Did you mean `output`?"],
-  [/^(?:execute|handler)$/, "Did you mean `run`?"]
-]
-
-/** The compiler misses a key that comes from a spread, and an ignored `requireApproval: true` would guard nothing. */
-const refuseUnknown = (name: string, options: object): void => {
-  const stray = Object.keys(options).find(
-    (key) => !known.includes(key) && !(key === "name" && Reflect.get(options, key) === name)
-  )
-  if (stray === undefined) return
-  const near = nearest(stray, known)
-  const hint =
-    meant.find(([pattern]) => pattern.test(stray))?.[1] ??
-    (near === undefined ? `The options are: ${known.join(", ")}.` : `Did you mean \`${near}\`?`)
-  throw new TypeError(`Tool ${quote(name)} has no option ${quote(stray)}. ${hint}`)
-}
-
-const assemble = (name: string, options: Options<unknown>, handler: Definition["handler"]): Tool.Any => {
-  if (typeof name !== "string" || name === "") {
-    throw new TypeError('A tool needs a name as its first argument, as in Tool.make("search", { ... }).')
-  }
-  const option = <A>(field: string, read: () => A): A => {
-    try {
-      return read()
-    } catch (cause) {
-      throw new TypeError(`The \`${field}\` of tool ${quote(name)} cannot be used: ${messageOf(cause)}`, { cause })
-    }
-  }
-  refuseUnknown(name, options)
-  if (typeof options.run !== "function") throw new TypeError(`Tool ${quote(name)} needs a \`run\` function.`)
-  if (typeof options.description !== "string") throw new TypeError(`Tool ${quote(name)} needs a \`description\`.`)
-  const input = option("input", () => compileInput(options.input))
-  const optional = (field: "output" | "failure"): Codec | undefined =>
-    options[field] === undefined ? undefined : option(field, () => compileResult(options[field]))
-  return build(
-    {
-      name,
-      description: options.description,
-      inputSchema: option("input", () => inputSchemaOf(input)),
-      readOnly: options.readOnly === true,
-      idempotent: options.readOnly === true || options.idempotent === true,
-      timeout: option("timeout", () => deadlineOf(options.timeout))
-    },
-    {
-      input,
-      output: optional("output"),
-      failure: optional("failure"),
-      exposeErrors: options.exposeErrors === true,
-      identity: {},
-      gates: [],
-      unattended: false,
-      external: false,
-      transient: false,
-      nested: undefined,
-      exclusive: false,
-      locks: [],
-      middleware: [],
-      handler
-    }
-  )
-}
+import { type Options, toolFrom } from "./tool-options.ts"
 
 export const define = (name: string, options: Options<(input: unknown, call: Tool.Call) => Work>): Tool.Any =>
-  assemble(name, options, (input, attempt) => {
+  toolFrom(name, options, (input, attempt) => {
     const work: unknown = options.run(input, {
       ...attempt,
       // Yielding lets a reader that keeps up see every update of a tight loop.
@@ -130,7 +33,7 @@ export const definePromise = (
   name: string,
   options: Options<(input: unknown, call: Tool.PromiseCall) => unknown>
 ): Tool.Any => {
-  const tool: Tool.Any = assemble(name, options, (input, attempt) =>
+  const tool: Tool.Any = toolFrom(name, options, (input, attempt) =>
     Effect.async((resume) => {
       // An `AbortSignal` costs more than the rest of a call, so it is made only if it is read or aborted.
       let made: AbortController | undefined
@@ -180,8 +83,8 @@ export const defineExternal = (name: string, options: Tool.Options<unknown, unkn
         : [output, answer?._tag === "Result" ? answer.value : undefined]
     const checked = codec?.decode(value) ?? Either.right(value)
     // It passed this schema when it was handed in, so it fails now only if the schema has changed.
-    const result = Effect.flatMap(isReady(checked) ? Effect.succeed(checked) : checked, Effect.orDie)
+    const result = Effect.flatMap(whenReady(checked), Effect.orDie)
     return answer?._tag === "Failure" ? Effect.flatMap(result, Effect.fail) : result
   }
-  return revise(assemble(name, { ...options, run: handler }, handler), { external: true })
+  return revise(toolFrom(name, { ...options, run: handler }, handler), { external: true })
 }

@@ -8,6 +8,7 @@ import * as Exit from "effect/Exit"
 import { InvalidToolOutput, ToolDefect, ToolExecutionError, type ToolFailure, ToolTimeout } from "../failures.ts"
 import type { Outcome } from "../Outcome.ts"
 import type * as Tool from "../Tool.ts"
+import { whenReady } from "./check.ts"
 import { definitionOf } from "./definition.ts"
 import { messageOf } from "./describe.ts"
 import { encode, isDeclared } from "./encode.ts"
@@ -148,13 +149,6 @@ export const unfinished = (
     : Effect.zipRight(logCause(call, "A tool failed while its deadline stopped it.", cause), outcome)
 }
 
-/** An `Either` is an Effect too, but as one it would fail with its left. */
-const settled = <A, E>(
-  result: Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>
-): Effect.Effect<Either.Either<A, E>> =>
-  // As in `check`.
-  Either.isEither(result) ? Effect.succeed(result as Either.Either<A, E>) : result
-
 /** The outcome of a handler that returned `value`. */
 export const returned = (call: CallState, tool: Tool.Any, value: unknown): Effect.Effect<Outcome> => {
   const { exposeErrors, output, view } = definitionOf(tool)
@@ -162,7 +156,7 @@ export const returned = (call: CallState, tool: Tool.Any, value: unknown): Effec
     check(call, tool, () =>
       view === undefined
         ? encode(output, value)
-        : Effect.flatMap(view(value, call), (shown) => settled(encode(undefined, shown)))
+        : Effect.flatMap(view(value, call), (shown) => whenReady(encode(undefined, shown)))
     ),
     ({ exit, timedOut }) => {
       if (Exit.isFailure(exit) && !Cause.isDie(exit.cause)) return unfinished(call, tool, exit.cause, timedOut)

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import type { Issue } from "../../failures.ts"
-import { isReady } from "../../internal/check.ts"
+import { whenReady } from "../../internal/check.ts"
 import { definitionOf } from "../../internal/definition.ts"
 import { flatten } from "../../internal/issues.ts"
 import { sameJson, toJson } from "../../internal/json.ts"
@@ -42,10 +42,7 @@ const issuesOf = (toolkit: Toolkit, { toolName }: Pending, answer: Answer): Effe
     return Effect.succeed([{ path: [], message: "the tool declares no failure" }])
   const checked =
     (answer._tag === "Result" ? output?.decode(answer.value) : failure?.decode(answer.error)) ?? Either.right(undefined)
-  return Effect.map(
-    isReady(checked) ? Effect.succeed(checked) : checked,
-    Either.match({ onLeft: (issues) => issues, onRight: () => [] })
-  )
+  return Effect.map(whenReady(checked), Either.match({ onLeft: (issues) => issues, onRight: () => [] }))
 }
 
 /** Gives the entries that record `given`. If `repeatable`, the same answer as before is no error. */

@@ -1,6 +1,5 @@
 /** Chat Completions over HTTP. */
 import * as Clock from "effect/Clock"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
@@ -13,24 +12,17 @@ import { fields, records, type ReplyError, string } from "../../wire/internal/bo
 import * as OpenAiChat from "../../wire/OpenAiChat.ts"
 import { InvalidReply } from "../../wire/Reply.ts"
 import type { Model } from "../Model.ts"
-import {
-  ModelConfigError,
-  type ModelError,
-  ModelNetworkError,
-  ModelServerError,
-  ModelTimeout
-} from "../model-failures.ts"
+import { ModelConfigError, type ModelError, ModelNetworkError, ModelServerError } from "../model-failures.ts"
 import type { Options } from "../OpenAiCompatible.ts"
 import { chatBody } from "./chat-request.ts"
 import { classify } from "./classify.ts"
 import { noUsage } from "./history.ts"
 import { type Advice, withRetries } from "./retry.ts"
+import { reveal, scrubber } from "./secrets.ts"
+import { scopedSignal, within } from "./waiting.ts"
 
 /** A stream spends some hundred characters on each token. */
 const maxReplyChars = 256 * 2 ** 20
-
-const reveal = (value: string | Redacted.Redacted): string =>
-  (typeof value === "string" ? value : Redacted.value(value)).trim()
 
 /** Finish reasons that report a failure. Inside a JSON string the quotes would be escaped, so no content can match. */
 const finishFault = (json: string): string | undefined =>
@@ -42,36 +34,13 @@ const faulty = ({ text, usage }: Model.Response, reason: string): Effect.Effect<
     : new ModelServerError({ message: `The provider ended the reply with "${reason}".`, providerCode: reason })
 
 class Client {
-  private readonly secrets: ReadonlyArray<string>
+  private readonly scrub: (text: string) => string
 
   constructor(private readonly options: Options) {
-    const hidden = [
+    this.scrub = scrubber([
       options.apiKey,
       ...Object.values(options.headers ?? {}).filter((value) => Redacted.isRedacted(value))
-    ]
-    // The words of a value too, since "Bearer abc" can come back as "abc".
-    this.secrets = hidden
-      .flatMap((value) =>
-        value === undefined
-          ? []
-          : [
-              reveal(value),
-              ...reveal(value)
-                .split(/\s+/)
-                .filter((word) => word.length >= 8)
-            ]
-      )
-      .filter((secret) => secret !== "")
-  }
-
-  /** Servers quote a wrong key back, and `fetch` quotes a bad header. */
-  private scrub(text: string): string {
-    // A placeholder key such as "x" is taken out only where it stands alone, or no message would be left.
-    const alone = (secret: string): RegExp => new RegExp(`(?<![\\w"])${secret.replace(/\W/g, "\\$&")}(?!\\w)`, "g")
-    return this.secrets.reduce(
-      (clean, secret) => clean.replaceAll(secret.length < 6 ? alone(secret) : secret, "<redacted>"),
-      text
-    )
+    ])
   }
 
   private describe(thrown: unknown): string {
@@ -108,21 +77,10 @@ class Client {
     return [url, { method: "POST", headers, redirect: "manual", body: JSON.stringify(transformBody?.(body) ?? body) }]
   }
 
-  private within<A>(
-    limit: Duration.DurationInput,
-    what: string,
-    start: () => Promise<A>
-  ): Effect.Effect<A, ModelError> {
-    return Effect.tryPromise({
-      try: start,
-      catch: (thrown) =>
-        new ModelNetworkError({ message: `The connection to the model failed: ${this.describe(thrown)}` })
-    }).pipe(
-      Effect.timeoutFail({
-        duration: limit,
-        onTimeout: () => new ModelTimeout({ message: `${what} for ${Duration.format(limit)}.` })
-      })
-    )
+  private wait<A>(stage: "request" | "read", start: () => Promise<A>): Effect.Effect<A, ModelError> {
+    const dropped = (thrown: unknown): ModelError =>
+      new ModelNetworkError({ message: `The connection to the model failed: ${this.describe(thrown)}` })
+    return within(stage, this.options, Effect.tryPromise({ try: start, catch: dropped }))
   }
 
   private texts(response: Response): Stream.Stream<string, ModelError> {
@@ -130,7 +88,7 @@ class Client {
     const decoder = new TextDecoder()
     let size = 0
     if (reader === undefined) return Stream.empty
-    const read = this.within(this.options.stallTimeout ?? "2 minutes", "The reply stalled", () => reader.read())
+    const read = this.wait("read", () => reader.read())
     return Stream.repeatEffectOption(
       Effect.flatMap(
         Effect.mapError(read, Option.some),
@@ -146,12 +104,9 @@ class Client {
 
   private attempt([url, init]: readonly [URL, RequestInit], { onDelta }: Model.Request, advice: Advice) {
     return Effect.gen(this, function* () {
-      const { signal } = yield* Effect.acquireRelease(
-        Effect.sync(() => new AbortController()),
-        (controller) => Effect.sync(() => controller.abort())
-      )
-      const { fetch = globalThis.fetch, timeout = "10 minutes" } = this.options
-      const response = yield* this.within(timeout, "The model did not answer", () => fetch(url, { ...init, signal }))
+      const signal = yield* scopedSignal
+      const { fetch = globalThis.fetch } = this.options
+      const response = yield* this.wait("request", () => fetch(url, { ...init, signal }))
       const { headers, ok, status } = response
       // A browser hides the status and the target of a redirect.
       if (response.type === "opaqueredirect")

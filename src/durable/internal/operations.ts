@@ -5,22 +5,21 @@ import * as Clock from "effect/Clock"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { YieldWrap } from "effect/Utils"
-import { checkAnswer } from "../../agent/internal/answers.ts"
 import { messageOf } from "../../internal/describe.ts"
 import { sameJson } from "../../internal/json.ts"
-import { assemble } from "../../internal/lookup.ts"
-import { type Answer, answerKey, expired } from "../../internal/record.ts"
+import type { Answer } from "../../internal/record.ts"
 import { count, millis } from "../../internal/settings.ts"
 import { oneLine, quote } from "../../internal/text.ts"
 import type { Filter, Job, Pending, RequestRef, Run, Summary } from "../Durable.ts"
-import { AnswerRefused, RunConflict, RunNotFound, StoreError, ToolsChanged } from "../failures.ts"
+import { RunConflict, RunNotFound, StoreError, ToolsChanged } from "../failures.ts"
+import { answering, type Entries, expiring, type State } from "./answers.ts"
 import { type Engine, pollMillis } from "./engine.ts"
 import { type Definition, definitionOf, inputText } from "./job.ts"
 import { outcomesOf, resultOf } from "./results.ts"
-import { type Journal, openStatuses, type Row, type Rows } from "./rows.ts"
+import type { Journal, Row, Rows } from "./rows.ts"
 import { changeIn } from "./signature.ts"
 import { format, newerFormat } from "./tables.ts"
-import { deadlineOf, inputOf, pendingOf, requestsOf, runOf, summaryOf, unansweredOf } from "./view.ts"
+import { inputOf, pendingOf, runOf, summaryOf } from "./view.ts"
 
 type Operation<A> = Effect.Effect<A, unknown>
 
@@ -104,56 +103,14 @@ export class Operations {
   }
 
   answer(given: RequestRef, answer: Answer, job?: Job): Operation<void> {
-    const { id, runId } = given
-    const refuse = (reason: AnswerRefused["reason"], message: string): AnswerRefused =>
-      new AnswerRefused({ runId, reason, message })
-    return this.amend(runId, (row, outline, now) =>
-      Effect.gen(this, function* () {
-        const late = (request: Pending): boolean =>
-          outline.has(answerKey(request))
-            ? sameJson(outline.get(answerKey(request)), expired)
-            : deadlineOf(request) <= now
-        const requests = requestsOf(row, outline).filter((request) => request.id === id)
-        const isShown = (request: Pending): boolean =>
-          (["toolName", "arguments"] as const).every(
-            (field) => given[field] === undefined || sameJson(given[field], request[field])
-          )
-        // The id of a run that was removed can be used again.
-        if (requests.length > 0 && !requests.some(isShown))
-          return yield* refuse("UnknownRequest", `The request ${quote(id)} is now for another call.`)
-        if (requests.some(late)) return yield* refuse("Expired", `The request ${quote(id)} has expired.`)
-        const toolkit = [...(job === undefined ? [] : [definitionOf(job)]), ...this.jobs].find(
-          ({ name }) => name === row.job
-        )?.toolkit
-        const entries = yield* Effect.mapError(
-          checkAnswer(outline, toolkit ?? assemble([]), [id, answer], false),
-          ({ message, reason }) => refuse(reason, message)
-        )
-        if (row.cancelled === 1 || !openStatuses.includes(row.status))
-          return yield* refuse("RunEnded", `The run ${quote(runId)} has ended.`)
-        const always = answer._tag === "Approve" && answer.always === true
-        const cleared = pendingOf(row, outline, now).filter(
-          (other) =>
-            always &&
-            other._tag === "Approval" &&
-            !other.mandatory &&
-            other.id !== id &&
-            other.toolName === requests[0]?.toolName
-        )
-        return [...entries, ...cleared.map((other) => [answerKey(other), { _tag: "Approve" }] as const)]
-      })
+    const jobs = job === undefined ? this.jobs : [definitionOf(job), ...this.jobs]
+    return this.amend(given.runId, (state) =>
+      answering(state, given, answer, jobs.find(({ name }) => name === state.row.job)?.toolkit)
     )
   }
 
-  /** Denies the requests whose time is up. */
   expire(runId: string): Operation<void> {
-    return this.amend(runId, (row, outline, now) =>
-      Effect.succeed(
-        unansweredOf(row, outline).flatMap((request) =>
-          deadlineOf(request) <= now ? [[answerKey(request), expired] as const] : []
-        )
-      )
-    ).pipe(
+    return this.amend(runId, (state) => Effect.succeed(expiring(state))).pipe(
       Effect.catchIf(
         (error) => error instanceof RunNotFound,
         () => Effect.void
@@ -187,14 +144,11 @@ export class Operations {
   }
 
   /** Adds answers while the run's row is locked, so that of two at once only one is stored. */
-  private amend(
-    runId: string,
-    entriesOf: (row: Row, outline: Journal, now: number) => Operation<ReadonlyArray<readonly [string, unknown]>>
-  ): Operation<void> {
+  private amend(runId: string, entriesOf: (state: State) => Operation<Entries>): Operation<void> {
     const { rows } = this
     const write = Effect.gen(this, function* () {
       const row = yield* this.find(runId, true)
-      const entries = yield* entriesOf(row, yield* rows.outline(row), yield* Clock.currentTimeMillis)
+      const entries = yield* entriesOf({ row, outline: yield* rows.outline(row), now: yield* Clock.currentTimeMillis })
       if (entries.length === 0) return undefined
       yield* rows.append(
         row,

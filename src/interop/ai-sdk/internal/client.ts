@@ -1,12 +1,12 @@
 /** Asks a provider of the SDK directly. Through `generateText`, arguments would be parsed before our repair saw them. */
 import { gateway, type LanguageModel, wrapLanguageModel } from "ai"
 import * as Clock from "effect/Clock"
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { type Advice, withRetries } from "../../../agent/internal/retry.ts"
+import { scopedSignal, within } from "../../../agent/internal/waiting.ts"
 import type { Model } from "../../../agent/Model.ts"
-import { type ModelError, ModelNetworkError, ModelServerError, ModelTimeout } from "../../../agent/model-failures.ts"
+import { type ModelError, ModelNetworkError, ModelServerError } from "../../../agent/model-failures.ts"
 import { messageOf } from "../../../internal/describe.ts"
 import type { LayerOptions } from "../AiSdk.ts"
 import { modelErrorOf } from "./model-errors.ts"
@@ -24,36 +24,31 @@ const resolve = (model: LanguageModel): ProviderModel =>
 
 const attempt = (
   model: LanguageModel,
-  { maxRetries: _, stallTimeout = "2 minutes", timeout = "10 minutes", ...settings }: LayerOptions,
+  { maxRetries: _, stallTimeout, timeout, ...settings }: LayerOptions,
   request: Model.Request,
   advice: Advice
 ): Effect.Effect<Generated, ModelError, Scope.Scope> =>
   Effect.gen(function* () {
     const fail = (thrown: unknown, stage: "request" | "read" | "part"): Effect.Effect<never, ModelError> =>
       Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(modelErrorOf(thrown, stage, advice, now)))
-    const within = <A>(stage: "request" | "read", start: () => PromiseLike<A>): Effect.Effect<A, ModelError> => {
-      const [duration, what] =
-        stage === "read" ? [stallTimeout, "The reply stalled"] : [timeout, "The model did not answer"]
-      return Effect.tryPromise(async () => start()).pipe(
-        Effect.catchAll(({ error }) => fail(error, stage)),
-        Effect.timeoutFail({
-          duration,
-          onTimeout: () => new ModelTimeout({ message: `${what} for ${Duration.format(duration)}.` })
-        })
+    const wait = <A>(stage: "request" | "read", start: () => PromiseLike<A>): Effect.Effect<A, ModelError> =>
+      within(
+        stage,
+        { stallTimeout, timeout },
+        Effect.catchAll(
+          Effect.tryPromise(async () => start()),
+          ({ error }) => fail(error, stage)
+        )
       )
-    }
-    const { signal } = yield* Effect.acquireRelease(
-      Effect.sync(() => new AbortController()),
-      (controller) => Effect.sync(() => controller.abort())
-    )
+    const signal = yield* scopedSignal
     const call = (): CallOptions => ({ ...settings, ...requestOf(request), abortSignal: signal })
-    if (request.onDelta === undefined) return yield* within("request", () => resolve(model).doGenerate(call()))
+    if (request.onDelta === undefined) return yield* wait("request", () => resolve(model).doGenerate(call()))
 
-    const reader = (yield* within("request", () => resolve(model).doStream(call()))).stream.getReader()
+    const reader = (yield* wait("request", () => resolve(model).doStream(call()))).stream.getReader()
     yield* Effect.addFinalizer(() => Effect.sync(() => void reader.cancel().catch(() => {})))
     const assembly = new Assembly(request.onDelta)
     while (assembly.generated === undefined) {
-      const { done, value } = yield* within("read", () => reader.read())
+      const { done, value } = yield* wait("read", () => reader.read())
       if (done) return yield* new ModelNetworkError({ message: "The stream ended before the reply did." })
       if (value.type === "error") return yield* fail(value.error, "part")
       assembly.add(value)

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { type Check, isReady } from "../../../internal/check.ts"
+import { type Check, whenReady } from "../../../internal/check.ts"
 import { definitionOf, type Judgement, revise } from "../../../internal/definition.ts"
 import type * as Tool from "../../../Tool.ts"
 
@@ -16,7 +16,7 @@ export const askWhen = (tool: Tool.Any, needs: (input: unknown) => Promise<boole
     (check: Check): Check =>
     (value) => {
       const result = check(value)
-      return Effect.tap(isReady(result) ? Effect.succeed(result) : result, (checked) =>
+      return Effect.tap(whenReady(result), (checked) =>
         Either.isRight(checked) ? Effect.promise(() => consult(checked.right)) : Effect.void
       )
     }

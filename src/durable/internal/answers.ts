@@ -1,0 +1,59 @@
+/** Decides what an answer, or the passing of time, adds to a run's journal. */
+import * as Effect from "effect/Effect"
+import { checkAnswer } from "../../agent/internal/answers.ts"
+import { sameJson } from "../../internal/json.ts"
+import { assemble } from "../../internal/lookup.ts"
+import { type Answer, answerKey, expired } from "../../internal/record.ts"
+import { quote } from "../../internal/text.ts"
+import type { Toolkit } from "../../Toolkit.ts"
+import type { Pending, RequestRef } from "../Durable.ts"
+import { AnswerRefused } from "../failures.ts"
+import { type Journal, openStatuses, type Row } from "./rows.ts"
+import { deadlineOf, pendingOf, requestsOf, unansweredOf } from "./view.ts"
+
+export interface State {
+  readonly row: Row
+  readonly outline: Journal
+  readonly now: number
+}
+
+export type Entries = ReadonlyArray<readonly [key: string, value: unknown]>
+
+export const expiring = ({ now, outline, row }: State): Entries =>
+  unansweredOf(row, outline)
+    .filter((request) => deadlineOf(request) <= now)
+    .map((request) => [answerKey(request), expired])
+
+export const answering = (
+  { now, outline, row }: State,
+  given: RequestRef,
+  answer: Answer,
+  toolkit: Toolkit = assemble([])
+): Effect.Effect<Entries, AnswerRefused> =>
+  Effect.gen(function* () {
+    const { id, runId } = given
+    const refuse = (reason: AnswerRefused["reason"], message: string): AnswerRefused =>
+      new AnswerRefused({ runId, reason, message })
+    const requests = requestsOf(row, outline).filter((request) => request.id === id)
+    const isShown = (request: Pending): boolean =>
+      (["toolName", "arguments"] as const).every(
+        (field) => given[field] === undefined || sameJson(given[field], request[field])
+      )
+    // The id of a run that was removed can be used again.
+    if (requests.length > 0 && !requests.some(isShown))
+      return yield* refuse("UnknownRequest", `The request ${quote(id)} is now for another call.`)
+    const isLate = (request: Pending): boolean =>
+      outline.has(answerKey(request)) ? sameJson(outline.get(answerKey(request)), expired) : deadlineOf(request) <= now
+    if (requests.some(isLate)) return yield* refuse("Expired", `The request ${quote(id)} has expired.`)
+    const entries = yield* Effect.mapError(checkAnswer(outline, toolkit, [id, answer], false), ({ message, reason }) =>
+      refuse(reason, message)
+    )
+    if (row.cancelled === 1 || !openStatuses.includes(row.status))
+      return yield* refuse("RunEnded", `The run ${quote(runId)} has ended.`)
+    if (answer._tag !== "Approve" || answer.always !== true) return entries
+    const cleared = pendingOf(row, outline, now).filter(
+      (other) =>
+        other._tag === "Approval" && !other.mandatory && other.id !== id && other.toolName === requests[0]?.toolName
+    )
+    return [...entries, ...cleared.map((other) => [answerKey(other), { _tag: "Approve" }] as const)]
+  })
