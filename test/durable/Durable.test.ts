@@ -578,3 +578,36 @@ it.live("an external call that expires is unknown, and a tool that is added bloc
     ])
   })
 )
+
+/** Runs a batch that a later attempt seems to take over just as its first outcome is written, and gives its row. */
+const overtaken = (...tools: Array<Tool.Any>) =>
+  Effect.gen(function* () {
+    const store = yield* freshStore(folder)
+    const job: any = Durable.batch("b", Toolkit.make(...tools))
+    yield* life(store, [job])(Effect.void)
+    yield* query(
+      store,
+      `CREATE TRIGGER overtake AFTER INSERT ON toolcall_journal WHEN NEW.key LIKE 'call/%'
+       BEGIN UPDATE toolcall_runs SET epoch = 2; END`
+    )
+    const row = Effect.map(query(store, "SELECT * FROM toolcall_runs"), ([found]) => found)
+    const taken = Effect.repeat(Effect.delay(row, 5), { until: ({ epoch }) => Number(epoch) === 2 })
+    const calls = tools.map(({ name }) => call(name))
+    // Closing the store waits for the attempt to end.
+    yield* life(store, [job])(Effect.zipRight(Durable.start(job, "r", calls), taken))
+    return yield* row
+  }).pipe(silent)
+
+const opener = Tool.exclusive(Tool.make("opener", { description: "", run: () => Effect.void }))
+
+it.live.skipIf(postgres)("an attempt that was overtaken cannot claim a call, and so does not start it", () =>
+  Effect.gen(function* () {
+    let starts = 0
+    yield* overtaken(opener, Tool.make("second", { description: "", run: () => Effect.sync(() => ++starts) }))
+    expect(starts).toBe(0)
+  })
+)
+
+it.live.skipIf(postgres)("an attempt that was overtaken cannot end the run", () =>
+  Effect.map(overtaken(opener), ({ leg, status, taken }) => expect([status, leg]).toEqual(["Running", taken]))
+)
