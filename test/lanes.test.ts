@@ -137,3 +137,31 @@ it.effect("an interrupted caller's own finalizers run after those of its calls",
     expect(order).toEqual(["call", "caller"])
   })
 )
+
+it.live("a call whose schema waits keeps no later call from a free slot", () =>
+  Effect.gen(function* () {
+    const opened = yield* Effect.makeLatch()
+    const input = Schema.Struct({}).pipe(Schema.filterEffect(() => Effect.as(opened.await, true)))
+    const toolkit = Toolkit.make(
+      Tool.make("waits", { description: "", input: Schema.Struct({ of: input }), run: () => Effect.void }),
+      Tool.make("opens", { description: "", run: () => opened.open })
+    )
+    const calls = [call("waits", { of: {} }), call("waits", { of: {} }), call("opens")]
+    expect((yield* Batch.settle(toolkit, calls, { concurrency: 2 })).map(kind)).toEqual([
+      "Success",
+      "Success",
+      "Success"
+    ])
+  })
+)
+
+it.live("tools can call tools a thousand deep", () =>
+  Effect.gen(function* () {
+    const down: any = Tool.make("down", {
+      description: "",
+      input: Schema.Struct({ n: Schema.Int }),
+      run: ({ n }) => (n === 0 ? Effect.succeed("bottom") : Tool.call(down, { n: n - 1 }))
+    })
+    expect(yield* Tool.call(down, { n: 1000 }) as Effect.Effect<unknown>).toBe("bottom")
+  })
+)

@@ -95,6 +95,19 @@ const halt = <A, E>(
   )
 }
 
+/** A handler starts on its caller's stack, so tools that call tools must now and then begin on a new one. */
+const maxDepth = 32
+let depth = 0
+
+const fork = <A, E>({ runtime }: Surroundings, work: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> => {
+  depth++
+  try {
+    return Runtime.runFork(runtime, work, depth > maxDepth ? { immediate: false } : undefined)
+  } finally {
+    depth--
+  }
+}
+
 /** Starts `work`, and waits until it ends, `millis` pass or the call is stopped, and then for its finalizers. */
 export const supervise = <A, E>(
   call: Supervisor,
@@ -105,7 +118,7 @@ export const supervise = <A, E>(
   const { here } = call
   const began = here.clock.unsafeCurrentTimeMillis()
   // Not a child, so that work which cannot be interrupted does not keep the pipeline's fiber from ending.
-  const fiber = Runtime.runFork(here.runtime, work)
+  const fiber = fork(here, work)
   return unlessEnded(fiber, false, () =>
     watch(fiber, Math.min(millis, millis + began - here.clock.unsafeCurrentTimeMillis()), call, here, () =>
       unlessEnded(fiber, false, () =>
