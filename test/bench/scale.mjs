@@ -89,6 +89,8 @@ for (const [name, small, make] of [
     jobs.map(({ run }) => run),
     { rounds: 3, before: heap, check: (result, i) => jobs[i].check(result) }
   )
+  // The first reading would be lowered by what the large job has just left behind.
+  await kept(jobs[0])
   row(name, ...times, times[1] / times[0], await kept(jobs[0]), await kept(jobs[1]))
 }
 
