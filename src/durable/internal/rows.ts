@@ -2,6 +2,7 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import type { Fragment } from "@effect/sql/Statement"
+import { chunksOf } from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { randomId } from "../../internal/names.ts"
@@ -188,13 +189,19 @@ export class Rows {
       const gone = yield* sql<{
         nonce: string
       }>`DELETE FROM toolcall_runs WHERE ${match} AND format <= ${format} AND NOT ${sql.in("status", openStatuses)} RETURNING nonce`
-      for (let i = 0; i < gone.length; i += 1000)
-        yield* sql`DELETE FROM toolcall_journal WHERE ${sql.in(
-          "nonce",
-          gone.slice(i, i + 1000).map(({ nonce }) => nonce)
-        )}`
-      yield* sql`DELETE FROM ${replies} WHERE request_id IN (${spent})`
-      yield* sql`DELETE FROM ${messages} WHERE id IN (${spent})`
+      for (const nonces of chunksOf(
+        gone.map(({ nonce }) => nonce),
+        1000
+      ))
+        yield* sql`DELETE FROM toolcall_journal WHERE ${sql.in("nonce", nonces)}`
+      // Read once: a leg that ended between two reads would lose its message and keep its reply.
+      for (const ids of chunksOf(
+        (yield* spent).map(({ id }) => id),
+        1000
+      )) {
+        yield* sql`DELETE FROM ${replies} WHERE ${sql.in("request_id", ids)}`
+        yield* sql`DELETE FROM ${messages} WHERE ${sql.in("id", ids)}`
+      }
       return gone.length
     }).pipe(sql.withTransaction)
   }
