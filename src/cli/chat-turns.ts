@@ -5,6 +5,7 @@ import type * as Scope from "effect/Scope"
 import { Agent, type Message, type Model } from "../agent/index.ts"
 import { Approver } from "../Approver.ts"
 import { Durable } from "../durable/index.ts"
+import { openStatuses } from "../durable/internal/rows.ts"
 import type { Gate, Tool } from "../Tool.ts"
 import type { Toolkit } from "../Toolkit.ts"
 import type { CommandError } from "./command.ts"
@@ -104,7 +105,7 @@ export const inStore = (
         )
         return yield* follow(id)
       }).pipe(Effect.provide(opened))
-    const open = last !== undefined && ["Running", "Paused", "Blocked"].includes(last.status)
+    const open = last !== undefined && openStatuses.includes(last.status)
     return {
       next,
       unfinished: open ? follow(last.runId) : undefined,

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Agent } from "../agent/index.ts"
 import { Durable } from "../durable/index.ts"
+import { openStatuses } from "../durable/internal/rows.ts"
 import { oneLine, printable, quote } from "../internal/text.ts"
 import { choiceFlag, type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
 import { runCommand } from "./runtime.ts"
@@ -53,8 +54,7 @@ const requestLine = ({ _tag, arguments: args, expiresAt, id, toolName }: Durable
 const messageLines = ({ messages, status }: Durable.Run): Array<string> =>
   messages.flatMap((message, i) => {
     if (message.role === "tool") {
-      const open =
-        message.outcome === "Interrupted" && status !== "Done" && status !== "Failed" && status !== "Cancelled"
+      const open = message.outcome === "Interrupted" && openStatuses.includes(status)
       const last = messages.slice(i).every(({ role }) => role === "tool")
       return open && last ? [] : `  ← ${message.toolName}: ${oneLine(message.content, 500)}`
     }

@@ -1,8 +1,9 @@
 /** A model request as a provider of the SDK takes it. */
+import { noUsage } from "../../../agent/internal/history.ts"
 import type { Model } from "../../../agent/Model.ts"
 import { wireName } from "../../../internal/names.ts"
 import { declare } from "../../../wire/internal/definitions.ts"
-import { type Exchange, sanitise } from "../../../wire/internal/exchanges.ts"
+import { type Exchange, sanitise, weave } from "../../../wire/internal/exchanges.ts"
 import { type AssistantTurn, turnsOf } from "../../internal/turns.ts"
 import { mediaPart } from "./media.ts"
 import type { AssistantPart, CallOptions, PromptMessage } from "./provider.ts"
@@ -11,19 +12,26 @@ import { format } from "./reply.ts"
 const callPart = ({ id, input, name }: Exchange) =>
   ({ type: "tool-call", toolCallId: id, toolName: name, input }) as const
 
-/** The provider's own parts in their order, each call with its metadata. Calls that it has no part for come last. */
+/** The provider's own parts in their order, each call with its metadata. */
 const assistantParts = ({ content, exchanges, native }: AssistantTurn): Array<AssistantPart> => {
-  const own: ReadonlyArray<unknown> =
-    native?.format === format ? sanitise(native.items) : [{ type: "text", text: content }]
-  const left = [...exchanges]
-  // `reply.ts` wrote the items of this format.
-  const parts = (own as ReadonlyArray<AssistantPart>).flatMap((part): Array<AssistantPart> => {
-    if (part.type === "text" && part.text.trim() === "" && part.providerOptions === undefined) return []
-    if (part.type !== "tool-call" || part.providerExecuted === true) return [part]
-    const at = left.findIndex(({ call }) => call.id === part.toolCallId)
-    return at < 0 ? [] : [{ ...part, ...callPart(left.splice(at, 1)[0]!) }]
+  const reply = {
+    calls: [],
+    text: content,
+    finishReason: "stop",
+    usage: noUsage,
+    ...(native && { native: sanitise(native) })
+  } as const
+  const parts: Array<unknown> = weave(reply, exchanges, {
+    name: format,
+    plain: (text) => ({ type: "text", text }),
+    callId: (item) =>
+      item["type"] === "tool-call" && item["providerExecuted"] !== true ? item["toolCallId"] : undefined,
+    write: (exchange, item) => ({ ...item, ...callPart(exchange) })
   })
-  return [...parts, ...left.map(callPart)]
+  // `reply.ts` wrote the items of this format.
+  return (parts as Array<AssistantPart>).filter(
+    (part) => part.type !== "text" || part.text.trim() !== "" || part.providerOptions !== undefined
+  )
 }
 
 const turnMessages = (turn: AssistantTurn): Array<PromptMessage> => {

@@ -10,8 +10,8 @@ import {
   validateOriginHeader
 } from "@modelcontextprotocol/server"
 import * as Effect from "effect/Effect"
-import * as Redacted from "effect/Redacted"
 import type * as Scope from "effect/Scope"
+import { reveal } from "../../../agent/internal/secrets.ts"
 import { count } from "../../../internal/settings.ts"
 import { quote } from "../../../internal/text.ts"
 import type { Toolkit } from "../../../Toolkit.ts"
@@ -52,7 +52,7 @@ export const serve = (
 ): Effect.Effect<{ readonly url: string }, McpStartFailed, Scope.Scope> =>
   Effect.gen(function* () {
     const { allowedHosts = [], host = "127.0.0.1", port, token: secret = "" } = options
-    const token = (typeof secret === "string" ? secret : Redacted.value(secret)).trim()
+    const token = reveal(secret)
     if (token === "" && options.token !== undefined)
       return yield* new McpStartFailed({ message: "The token is empty." })
     if (token === "" && !isLoopback(host))
