@@ -1,6 +1,6 @@
 /** How a call ended. Every call has exactly one outcome. */
 import { dual } from "effect/Function"
-import type { ToolFailure } from "./failures.ts"
+import type { ToolFailure } from "./internal/contract/failures.ts"
 
 /** An image or a file that goes to the model with a result. */
 export interface Media {

@@ -4,7 +4,7 @@
  * A preset wraps a toolkit, and so holds on every route to its tools. It also reaches the tools inside a
  * `CodeMode.tool`. Where several apply, the strictest wins.
  */
-import { applyPolicy, type Matcher } from "./internal/policy.ts"
+import { applyPolicy, type Matcher } from "./internal/tools/policy.ts"
 import type * as Tool from "./Tool.ts"
 import type { Toolkit } from "./Toolkit.ts"
 

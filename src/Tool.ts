@@ -3,7 +3,7 @@ import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type { Pipeable } from "effect/Pipeable"
 import type * as Schema from "effect/Schema"
-import type { Approver } from "./Approver.ts"
+import type { Approver } from "./internal/contract/Approver.ts"
 import type * as Batch from "./Batch.ts"
 import type {
   InvalidToolArgs,
@@ -12,9 +12,9 @@ import type {
   ToolDenied,
   ToolExecutionError,
   ToolTimeout
-} from "./failures.ts"
-import { define, defineExternal, definePromise } from "./internal/define.ts"
-import { callDirectly } from "./internal/direct.ts"
+} from "./internal/contract/failures.ts"
+import { define, defineExternal, definePromise } from "./internal/tools/define.ts"
+import { callDirectly } from "./internal/routes/direct.ts"
 
 export { exclusive, lockBy, provide, requireApproval, retry, use } from "./policies.ts"
 

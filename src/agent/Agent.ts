@@ -2,8 +2,8 @@
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type * as Batch from "../Batch.ts"
-import type { InvalidToolArgs } from "../failures.ts"
-import type { Answer, Pending } from "../internal/record.ts"
+import type { InvalidToolArgs } from "../internal/contract/failures.ts"
+import type { Answer, Pending } from "../internal/pipeline/record.ts"
 import type * as Tool from "../Tool.ts"
 import type * as Toolkit from "../Toolkit.ts"
 import type { FinishReason } from "../wire/Reply.ts"
@@ -19,8 +19,8 @@ import type {
 } from "./failures.ts"
 import { resumeRun, runOnce, startRun, streamRun } from "./internal/entry.ts"
 import type { Journal, JournalError } from "./Journal.ts"
-import type { Message } from "./Message.ts"
-import type { Model } from "./Model.ts"
+import type { Message } from "../wire/Message.ts"
+import type { Model } from "../model/Model.ts"
 
 export type { Answer, Pending }
 

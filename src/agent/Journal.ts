@@ -3,7 +3,7 @@ import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Transcript } from "./failures.ts"
-import { runErrorToJson } from "./internal/history.ts"
+import { runErrorToJson } from "../wire/internal/transcript.ts"
 
 /** Where runs that can pause keep their finished steps. It holds conversations and results, so guard it like them. */
 export class Journal extends Context.Tag("effect-toolcall/Journal")<

@@ -1,5 +1,5 @@
 /** `toolcall check`. */
-import { printable } from "../internal/text.ts"
+import { printable } from "../internal/base/text.ts"
 import type { Toolkit } from "../Toolkit.ts"
 import { Anthropic, type Finding, OpenAiChat, OpenAiResponses, type ToolOptions } from "../wire/index.ts"
 import { choiceFlag, type Command, CommandError, exitCodes, parseFlags } from "./command.ts"

@@ -8,7 +8,7 @@ import * as FiberId from "effect/FiberId"
 import * as Logger from "effect/Logger"
 import * as Scope from "effect/Scope"
 import { inspect } from "node:util"
-import { printable } from "../internal/text.ts"
+import { printable } from "../internal/base/text.ts"
 import { atExit, type CommandError, exitCodes } from "./command.ts"
 import { paint } from "./terminal.ts"
 

@@ -1,9 +1,9 @@
 /** Finds the JSON values in saved text: one document, a log of server-sent events, or one value a line. */
 import * as Either from "effect/Either"
 import { createParser } from "eventsource-parser"
-import { messageOf } from "../internal/describe.ts"
-import { readJson } from "../internal/json-reader.ts"
-import { oneLine, quote } from "../internal/text.ts"
+import { messageOf } from "../internal/base/describe.ts"
+import { readJson } from "../internal/base/json-reader.ts"
+import { oneLine, quote } from "../internal/base/text.ts"
 import { parseExact } from "../wire/internal/exact-json.ts"
 import { CommandError } from "./command.ts"
 

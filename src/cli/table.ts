@@ -1,7 +1,7 @@
 /** The table of a batch: what the model reads beside what the host keeps. */
 import stringWidth from "string-width"
-import { messageOf } from "../internal/describe.ts"
-import { formatPath, printable, shorten } from "../internal/text.ts"
+import { messageOf } from "../internal/base/describe.ts"
+import { formatPath, printable, shorten } from "../internal/base/text.ts"
 import type { Outcome } from "../Outcome.ts"
 import { columns, paint } from "./terminal.ts"
 

@@ -2,7 +2,7 @@
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Batch from "../Batch.ts"
-import type { HostToolError, ScriptTrace, ToolDenied } from "../failures.ts"
+import type { HostToolError, ScriptTrace, ToolDenied } from "../internal/contract/failures.ts"
 import type * as Outcomes from "../Outcome.ts"
 import type { Tool } from "../Tool.ts"
 import type * as Toolkit from "../Toolkit.ts"

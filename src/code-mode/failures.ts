@@ -1,6 +1,6 @@
 import * as Data from "effect/Data"
-import type { ScriptTrace } from "../failures.ts"
-import { errorToJson } from "../internal/describe.ts"
+import type { ScriptTrace } from "../internal/contract/failures.ts"
+import { errorToJson } from "../internal/base/describe.ts"
 
 /** The script itself is at fault. The message is safe for the model, and shows the line where one is known. */
 export class ScriptError extends Data.TaggedError("ScriptError")<

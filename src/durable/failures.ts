@@ -1,7 +1,7 @@
 import * as Data from "effect/Data"
 import type { Transcript } from "../agent/failures.ts"
-import { runErrorToJson } from "../agent/internal/history.ts"
-import { quote } from "../internal/text.ts"
+import { runErrorToJson } from "../wire/internal/transcript.ts"
+import { quote } from "../internal/base/text.ts"
 
 interface OfRun {
   readonly runId: string

@@ -1,3 +1,3 @@
 export * as Durable from "./Durable.ts"
-export { ToolOutcomeUnknown } from "../agent/internal/unknown.ts"
+export { ToolOutcomeUnknown } from "../internal/contract/ToolOutcomeUnknown.ts"
 export * from "./failures.ts"

@@ -2,9 +2,9 @@
 import * as Predicate from "effect/Predicate"
 import type { TLocalizedValidationError } from "typebox/error"
 import type { Validator } from "typebox/schema"
-import type { Issue } from "../failures.ts"
-import { show, undeclaredKey } from "../internal/issues.ts"
-import type { Document } from "../internal/refs.ts"
+import type { Issue } from "../internal/contract/failures.ts"
+import { show, undeclaredKey } from "../internal/schemas/issues.ts"
+import type { Document } from "../internal/schemas/refs.ts"
 
 const locate = (root: unknown, pointer: string): { path: Array<string | number>; value: unknown } => {
   const path: Array<string | number> = []

@@ -1,12 +1,12 @@
 /** A `Model` that gives the replies that you wrote, and refuses a conversation that a provider would. */
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { noUsage } from "../agent/internal/history.ts"
-import type { Message } from "../agent/Message.ts"
-import { Model } from "../agent/Model.ts"
-import { ModelBadRequest, type ModelError } from "../agent/model-failures.ts"
-import { sameJson } from "../internal/json.ts"
-import { quote } from "../internal/text.ts"
+import { noUsage } from "../wire/internal/transcript.ts"
+import type { Message } from "../wire/Message.ts"
+import { Model } from "../model/Model.ts"
+import { ModelBadRequest, type ModelError } from "../model/failures.ts"
+import { sameJson } from "../internal/base/json.ts"
+import { quote } from "../internal/base/text.ts"
 import type { Usage } from "../wire/Reply.ts"
 
 /** One reply of the model. */

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
-import { wrap } from "../internal/definition.ts"
-import { assemble } from "../internal/lookup.ts"
+import { wrap } from "../internal/tools/definition.ts"
+import { assemble } from "../internal/tools/lookup.ts"
 import type * as Tool from "../Tool.ts"
 import type { Toolkit } from "../Toolkit.ts"
 

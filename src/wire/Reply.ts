@@ -1,6 +1,6 @@
 import * as Data from "effect/Data"
 import type { Outcome } from "../Outcome.ts"
-import type { ToolCall } from "../ToolCall.ts"
+import type { ToolCall } from "../internal/contract/ToolCall.ts"
 
 /**
  * Why the model stopped. `"incomplete"` is a stream that ended without saying, and `"pause"` asks for the conversation

@@ -1,5 +1,5 @@
 import * as Predicate from "effect/Predicate"
-import { lookUp } from "../internal/lookup.ts"
+import { lookUp } from "../internal/tools/lookup.ts"
 import type { Toolkit } from "../Toolkit.ts"
 import { findTextCalls, reportTextCalls } from "./internal/text-calls.ts"
 import type { Reply } from "./Reply.ts"

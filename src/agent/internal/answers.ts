@@ -2,14 +2,21 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import type { Issue } from "../../failures.ts"
-import { whenReady } from "../../internal/check.ts"
-import { definitionOf } from "../../internal/definition.ts"
-import { flatten } from "../../internal/issues.ts"
-import { sameJson, toJson } from "../../internal/json.ts"
-import { everyTool } from "../../internal/lookup.ts"
-import { type Answer, answerKey, type Entries, hasEnded, type Pending, requestKey } from "../../internal/record.ts"
-import { formatIssues, quote } from "../../internal/text.ts"
+import type { Issue } from "../../internal/contract/failures.ts"
+import { whenReady } from "../../internal/schemas/check.ts"
+import { definitionOf } from "../../internal/tools/definition.ts"
+import { flatten } from "../../internal/schemas/issues.ts"
+import { sameJson, toJson } from "../../internal/base/json.ts"
+import { everyTool } from "../../internal/tools/lookup.ts"
+import {
+  type Answer,
+  answerKey,
+  type Entries,
+  hasEnded,
+  type Pending,
+  requestKey
+} from "../../internal/pipeline/record.ts"
+import { formatIssues, quote } from "../../internal/base/text.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 import type { JournalError } from "../Journal.ts"
 import { type JournalRecord, refuse } from "./record.ts"

@@ -1,11 +1,11 @@
 /** The failures of calls that end a run. */
 import * as Either from "effect/Either"
-import type { ToolFailure } from "../../failures.ts"
-import { canonical } from "../../internal/json.ts"
-import { defaultLimits, parseArguments } from "../../internal/parse.ts"
-import { NotStored } from "./stored-outcome.ts"
+import type { ToolFailure } from "../../internal/contract/failures.ts"
+import { canonical } from "../../internal/base/json.ts"
+import { defaultLimits, parseArguments } from "../../internal/arguments/parse.ts"
+import { NotStored } from "../../internal/journal/stored-outcome.ts"
 import type { Outcome } from "../../Outcome.ts"
-import type { ToolCall } from "../../ToolCall.ts"
+import type { ToolCall } from "../../internal/contract/ToolCall.ts"
 
 const reasonTag = (reason: unknown): unknown => {
   const defect: unknown = Object(reason).defect

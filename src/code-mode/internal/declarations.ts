@@ -1,11 +1,11 @@
 /** TypeScript for a toolkit, from its JSON Schemas. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import type { Codec } from "../../internal/check.ts"
-import { definitionOf } from "../../internal/definition.ts"
-import { canonical } from "../../internal/json.ts"
-import { type Document, indexDocument } from "../../internal/refs.ts"
-import { printable } from "../../internal/text.ts"
+import type { Codec } from "../../internal/schemas/check.ts"
+import { definitionOf } from "../../internal/tools/definition.ts"
+import { canonical } from "../../internal/base/json.ts"
+import { type Document, indexDocument } from "../../internal/schemas/refs.ts"
+import { printable } from "../../internal/base/text.ts"
 import type * as Tool from "../../Tool.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 

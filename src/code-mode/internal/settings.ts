@@ -1,5 +1,5 @@
 /** A script's options, checked and with their defaults filled in. */
-import { count, millis, type Settings, settingsOf } from "../../internal/settings.ts"
+import { count, millis, type Settings, settingsOf } from "../../internal/pipeline/settings.ts"
 import type { Options } from "../CodeMode.ts"
 import { defaultLimits, type Limits } from "../protocol.ts"
 

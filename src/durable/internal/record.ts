@@ -4,9 +4,16 @@ import * as Either from "effect/Either"
 import * as Runtime from "effect/Runtime"
 import * as Schedule from "effect/Schedule"
 import type { Fault, LoopRecord } from "../../agent/internal/record.ts"
-import { replay } from "../../agent/internal/recording.ts"
-import { claimKey, outcomeKey, type Pending, type Recovery, type Replay, requestKey } from "../../internal/record.ts"
-import type { Control } from "../../internal/supervise.ts"
+import { replay } from "../../internal/journal/recording.ts"
+import {
+  claimKey,
+  outcomeKey,
+  type Pending,
+  type Recovery,
+  type Replay,
+  requestKey
+} from "../../internal/pipeline/record.ts"
+import type { Control } from "../../internal/control/supervise.ts"
 import type * as Tool from "../../Tool.ts"
 import type { Entry, Journal, Row, Rows } from "./rows.ts"
 import { pinKey } from "./signature.ts"

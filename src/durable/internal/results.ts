@@ -1,8 +1,8 @@
 /** A run's outcomes and result, with the types of its job. */
 import * as Effect from "effect/Effect"
 import { finalAnswer } from "../../agent/internal/offer.ts"
-import { lookUp } from "../../internal/lookup.ts"
-import { decodeStored, restore } from "../../agent/internal/stored-outcome.ts"
+import { lookUp } from "../../internal/tools/lookup.ts"
+import { decodeStored, restore } from "../../internal/journal/stored-outcome.ts"
 import type { Outcome } from "../../Outcome.ts"
 import { RunCancelled } from "../failures.ts"
 import { type Ending, failureOf } from "./ending.ts"

@@ -1,14 +1,14 @@
 /** The way into the pipeline for a host that hands over calls one at a time, as MCP and other frameworks do. */
 import * as Effect from "effect/Effect"
 import type { Event, Options } from "../../Batch.ts"
-import { enter } from "../../internal/dispatch.ts"
-import { CallQueue } from "../../internal/schedule.ts"
-import { Session, type SessionOptions } from "../../internal/session.ts"
-import { type Settings, settingsOf } from "../../internal/settings.ts"
-import { shield } from "../../internal/supervise.ts"
-import { guarded } from "../../internal/telemetry.ts"
+import { enter } from "../../internal/routes/dispatch.ts"
+import { CallQueue } from "../../internal/control/schedule.ts"
+import { Session, type SessionOptions } from "../../internal/pipeline/session.ts"
+import { type Settings, settingsOf } from "../../internal/pipeline/settings.ts"
+import { shield } from "../../internal/control/supervise.ts"
+import { guarded } from "../../internal/pipeline/telemetry.ts"
 import type { Outcome } from "../../Outcome.ts"
-import type { ToolCall } from "../../ToolCall.ts"
+import type { ToolCall } from "../../internal/contract/ToolCall.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 
 export interface Answered {

@@ -1,7 +1,7 @@
 /** Sorts attachments into what all three formats take. The rest becomes a note, or the request would be refused. */
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
-import { quote, shorten } from "../../internal/text.ts"
+import { quote, shorten } from "../../internal/base/text.ts"
 import type { Media } from "../../Outcome.ts"
 
 const images = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const

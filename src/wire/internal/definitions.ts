@@ -1,7 +1,7 @@
 /** A toolkit as each provider takes it, and what had to change for that. */
 import * as Either from "effect/Either"
-import { wireName } from "../../internal/names.ts"
-import { quote } from "../../internal/text.ts"
+import { wireName } from "../../internal/base/names.ts"
+import { quote } from "../../internal/base/text.ts"
 import type * as Tool from "../../Tool.ts"
 import type { Toolkit } from "../../Toolkit.ts"
 import { propertiesOf, type Report } from "../lowering/common.ts"

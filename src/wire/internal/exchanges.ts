@@ -1,11 +1,11 @@
 /** Pairs each call with its result, in a form that a provider accepts whatever the model wrote. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { digest, wireName } from "../../internal/names.ts"
-import { defaultLimits, parseArguments, widestLimits } from "../../internal/parse.ts"
-import { quote, wellFormed } from "../../internal/text.ts"
+import { digest, wireName } from "../../internal/base/names.ts"
+import { defaultLimits, parseArguments, widestLimits } from "../../internal/arguments/parse.ts"
+import { quote, wellFormed } from "../../internal/base/text.ts"
 import type { Media } from "../../Outcome.ts"
-import type { ToolCall } from "../../ToolCall.ts"
+import type { ToolCall } from "../../internal/contract/ToolCall.ts"
 import type { Reply, Result } from "../Reply.ts"
 import { type Fields, records } from "./body.ts"
 

@@ -1,5 +1,5 @@
 /** From a Responses body to a `Reply`. */
-import type { ToolCall } from "../../ToolCall.ts"
+import type { ToolCall } from "../../internal/contract/ToolCall.ts"
 import type { FinishReason, Reply } from "../Reply.ts"
 import { type Fields, fields, idOf, keep, records, string, toCall, tokens } from "./body.ts"
 import { exactArguments } from "./exact-json.ts"

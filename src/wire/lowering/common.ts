@@ -1,7 +1,7 @@
 /** What every provider's lowering of a schema uses. Lowering changes only what a model is shown, never validation. */
 import * as Predicate from "effect/Predicate"
-import { sameJson } from "../../internal/json.ts"
-import { without } from "../../internal/json-schema.ts"
+import { sameJson } from "../../internal/base/json.ts"
+import { without } from "../../internal/schemas/json-schema.ts"
 import type { JsonSchema } from "../../Tool.ts"
 
 /** Reports a change at a place such as `rows[].qty`. */

@@ -1,6 +1,6 @@
 /** The part of JSON Schema that Gemini's function declarations take, which comes from OpenAPI 3.0. */
 import * as Predicate from "effect/Predicate"
-import { without } from "../../internal/json-schema.ts"
+import { without } from "../../internal/schemas/json-schema.ts"
 import type { JsonSchema } from "../../Tool.ts"
 import {
   asSchema,

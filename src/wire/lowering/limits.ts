@@ -1,5 +1,5 @@
 /** The size limits of strict mode. Each check gives the limit that a strict schema passes, if any. */
-import { indexDocument } from "../../internal/refs.ts"
+import { indexDocument } from "../../internal/schemas/refs.ts"
 import type { JsonSchema } from "../../Tool.ts"
 import { asSchema, propertiesOf, refOf, requiredOf, schemasIn, valuesOf } from "./common.ts"
 

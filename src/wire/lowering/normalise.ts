@@ -1,7 +1,7 @@
 /** Brings any schema to one form, with the plain object at its root that every provider wants. */
 import * as Predicate from "effect/Predicate"
-import { mapChildren, without } from "../../internal/json-schema.ts"
-import { indexDocument } from "../../internal/refs.ts"
+import { mapChildren, without } from "../../internal/schemas/json-schema.ts"
+import { indexDocument } from "../../internal/schemas/refs.ts"
 import type { JsonSchema } from "../../Tool.ts"
 import {
   addToDescription,

@@ -1,5 +1,5 @@
 /** Without strict mode, OpenAI and Anthropic take nearly any schema below an object root. */
-import { mapChildren } from "../../internal/json-schema.ts"
+import { mapChildren } from "../../internal/schemas/json-schema.ts"
 import type { JsonSchema } from "../../Tool.ts"
 import { asSchema, type Normal, refOf, typesOf, withDefs } from "./common.ts"
 

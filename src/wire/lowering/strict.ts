@@ -1,7 +1,7 @@
 /** The strict subsets of OpenAI and Anthropic. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { without } from "../../internal/json-schema.ts"
+import { without } from "../../internal/schemas/json-schema.ts"
 import type { JsonSchema } from "../../Tool.ts"
 import {
   asSchema,

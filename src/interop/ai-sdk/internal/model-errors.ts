@@ -1,16 +1,16 @@
 /** What a provider of the SDK throws or streams, as one of our model errors. */
 import { AISDKError, APICallError, InvalidResponseDataError } from "ai"
 import * as Either from "effect/Either"
-import { classify } from "../../../agent/internal/classify.ts"
-import type { Advice } from "../../../agent/internal/retry.ts"
+import { classify } from "../../../model/classify.ts"
+import type { Advice } from "../../../model/retry.ts"
 import {
   ModelAuthenticationFailed,
   ModelConfigError,
   type ModelError,
   ModelNetworkError
-} from "../../../agent/model-failures.ts"
-import { messageOf } from "../../../internal/describe.ts"
-import { oneLine } from "../../../internal/text.ts"
+} from "../../../model/failures.ts"
+import { messageOf } from "../../../internal/base/describe.ts"
+import { oneLine } from "../../../internal/base/text.ts"
 import { fields, string } from "../../../wire/internal/body.ts"
 import { InvalidReply } from "../../../wire/Reply.ts"
 

@@ -1,9 +1,9 @@
 /** The SDK's `toModelOutput` as the model's view of a result. The host still gets the whole value. */
 import type { Tool as SdkTool } from "ai"
 import * as Effect from "effect/Effect"
-import type { CallState } from "../../../internal/call.ts"
-import { definitionOf, revise } from "../../../internal/definition.ts"
-import { toMedia } from "../../../internal/media.ts"
+import type { CallState } from "../../../internal/pipeline/call.ts"
+import { definitionOf, revise } from "../../../internal/tools/definition.ts"
+import { toMedia } from "../../../internal/tools/media.ts"
 import type * as Tool from "../../../Tool.ts"
 import { fields, string } from "../../../wire/internal/body.ts"
 

@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { type Check, whenReady } from "../../../internal/check.ts"
-import { definitionOf, type Judgement, revise } from "../../../internal/definition.ts"
+import { type Check, whenReady } from "../../../internal/schemas/check.ts"
+import { definitionOf, type Judgement, revise } from "../../../internal/tools/definition.ts"
 import type * as Tool from "../../../Tool.ts"
 
 /** A gate cannot wait, and `needs` may be async. So it is asked as the last step of decoding, and the gate reads the answer. */

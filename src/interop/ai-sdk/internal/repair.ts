@@ -1,8 +1,8 @@
 /** The SDK's repair hook. It is the only place where the SDK shows the text that the model wrote. */
 import { NoSuchToolError, type ToolCallRepairFunction, type ToolSet } from "ai"
-import { definitionOf } from "../../../internal/definition.ts"
-import { assemble, lookUp, lookUpIgnoringCase } from "../../../internal/lookup.ts"
-import { wireName } from "../../../internal/names.ts"
+import { definitionOf } from "../../../internal/tools/definition.ts"
+import { assemble, lookUp, lookUpIgnoringCase } from "../../../internal/tools/lookup.ts"
+import { wireName } from "../../../internal/base/names.ts"
 import type { Toolkit } from "../../../Toolkit.ts"
 import { carrying } from "./errors.ts"
 import type { Host } from "./host.ts"

@@ -1,8 +1,8 @@
 /** From what a provider of the SDK generated to a `Reply`. */
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
-import type { Model } from "../../../agent/Model.ts"
-import type { ToolCall } from "../../../ToolCall.ts"
+import type { Model } from "../../../model/Model.ts"
+import type { ToolCall } from "../../../internal/contract/ToolCall.ts"
 import { type Fields, toCall, tokens } from "../../../wire/internal/body.ts"
 import { reportTextCalls } from "../../../wire/internal/text-calls.ts"
 import type { FinishReason } from "../../../wire/Reply.ts"

@@ -1,5 +1,5 @@
 /** Gathers a provider's stream into what it would have generated in one piece. */
-import type { Model } from "../../../agent/Model.ts"
+import type { Model } from "../../../model/Model.ts"
 import type { Content, Generated, StreamPart } from "./provider.ts"
 
 type Block = { type: "text" | "reasoning" } & Omit<Extract<Content, { type: "reasoning" }>, "type">

@@ -7,20 +7,20 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { noUsage } from "../../../agent/internal/history.ts"
-import { type Advice, withRetries } from "../../../agent/internal/retry.ts"
-import type { Model } from "../../../agent/Model.ts"
+import { noUsage } from "../../../wire/internal/transcript.ts"
+import { type Advice, withRetries } from "../../../model/retry.ts"
+import type { Model } from "../../../model/Model.ts"
 import {
   ModelConfigError,
   type ModelError,
   ModelNetworkError,
   ModelServerError,
   ModelTimeout
-} from "../../../agent/model-failures.ts"
-import { messageOf } from "../../../internal/describe.ts"
-import { wireName } from "../../../internal/names.ts"
-import { millis } from "../../../internal/settings.ts"
-import { oneLine } from "../../../internal/text.ts"
+} from "../../../model/failures.ts"
+import { messageOf } from "../../../internal/base/describe.ts"
+import { wireName } from "../../../internal/base/names.ts"
+import { millis } from "../../../internal/pipeline/settings.ts"
+import { oneLine } from "../../../internal/base/text.ts"
 import type { LayerOptions } from "../EffectAi.ts"
 import { declarations } from "./declarations.ts"
 import { fromAiError, fromErrorPart } from "./failures.ts"

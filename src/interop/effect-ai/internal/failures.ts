@@ -3,16 +3,16 @@ import type { AiError, HttpResponseError } from "@effect/ai/AiError"
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import * as Redacted from "effect/Redacted"
-import { classify } from "../../../agent/internal/classify.ts"
+import { classify } from "../../../model/classify.ts"
 import {
   ModelBadRequest,
   ModelConfigError,
   type ModelError,
   ModelNetworkError,
   ModelServerError
-} from "../../../agent/model-failures.ts"
-import { messageOf, snapshot } from "../../../internal/describe.ts"
-import { oneLine } from "../../../internal/text.ts"
+} from "../../../model/failures.ts"
+import { messageOf, snapshot } from "../../../internal/base/describe.ts"
+import { oneLine } from "../../../internal/base/text.ts"
 import { fields, string } from "../../../wire/internal/body.ts"
 import { InvalidReply } from "../../../wire/Reply.ts"
 

@@ -2,12 +2,12 @@
 import * as Prompt from "@effect/ai/Prompt"
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
-import { noUsage } from "../../../agent/internal/history.ts"
-import type { Message } from "../../../agent/Message.ts"
+import { noUsage } from "../../../wire/internal/transcript.ts"
+import type { Message } from "../../../wire/Message.ts"
 import { type Parts, toPart } from "../../../wire/internal/attachments.ts"
 import type { Fields } from "../../../wire/internal/body.ts"
 import { type Exchange, sanitise, weave } from "../../../wire/internal/exchanges.ts"
-import { type AssistantTurn, turnsOf } from "../../internal/turns.ts"
+import { type AssistantTurn, turnsOf } from "../../../wire/internal/turns.ts"
 import { format } from "./reply.ts"
 
 const text = (content: string): Fields => ({ type: "text", text: content })

@@ -1,0 +1,60 @@
+/** Mends the shape of arguments that did not decode, guided by the tool's JSON Schema. */
+import * as Predicate from "effect/Predicate"
+import type * as Tool from "../../Tool.ts"
+import type { Reading } from "../base/json-reader.ts"
+import { wireName } from "../base/names.ts"
+import { type Fit, listRepairs, Reshaper } from "../schemas/reshape.ts"
+import { type Choice, choiceOf } from "../schemas/shape.ts"
+
+/** The arguments inside `{ name, arguments }`, if `value` is that for this tool and not the tool's own fields. */
+const unwrap = (tool: Tool.Any, choice: Choice, value: unknown): unknown => {
+  if (!Predicate.isRecord(value)) return undefined
+  const { name = tool.name, ...rest } = value
+  const [key, ...others] = Object.keys(rest)
+  const wraps = key === "arguments" || (key === "parameters" && "name" in value)
+  if (!wraps || others.length > 0 || choice.some((shape) => shape.declared.includes(key))) return undefined
+  const meant =
+    typeof name === "string" && [tool.name, wireName(tool.name)].some((own) => own.toLowerCase() === name.toLowerCase())
+  return meant ? (rest[key] ?? {}) : undefined
+}
+
+/**
+ * An open schema with no required field accepts a wrapper as it stands, and the tool would run without its arguments.
+ * What validates is never changed, so such a call is refused.
+ */
+export const isUnopenedWrapper = (tool: Tool.Any, value: unknown): boolean => {
+  if (!Predicate.hasProperty(value, "name") || !Predicate.hasProperty(value, "arguments")) return false
+  const choice = choiceOf(tool.inputSchema)
+  return (
+    unwrap(tool, choice, value) !== undefined &&
+    choice.every((shape) => shape.declared.length > 0 || !shape.knows("arguments"))
+  )
+}
+
+const fitRoot = (reshaper: Reshaper, choice: Choice, value: unknown): Fit => {
+  if (Predicate.isRecord(value)) return reshaper.fit(choice, value, 0, true)
+  const [field, ...others] = choice.length === 1 ? choice[0]!.required : []
+  // An empty string is more likely empty arguments, encoded twice.
+  const bare = field !== undefined && others.length === 0 && !(typeof value === "string" && /^\s*(?:\{|$)/.test(value))
+  const fit = bare ? reshaper.fit(choice, { [field]: value }, 0, true) : undefined
+  return fit?.fits === true
+    ? { ...fit, notes: [[field!, ["bare-value"]], ...fit.notes] }
+    : { value, fits: false, notes: [] }
+}
+
+/** `undefined` if there is nothing to mend. The result still has to be decoded. */
+export const repair = (
+  tool: Tool.Any,
+  reading: Reading,
+  maxDepth: number
+): Pick<Reading, "value" | "repairs" | "doubtfulPath"> | undefined => {
+  const choice = choiceOf(tool.inputSchema)
+  const reshaper = new Reshaper(reading.respelt, maxDepth)
+  const inner = unwrap(tool, choice, reading.value)
+  const given =
+    inner === undefined ? reading.value : typeof inner === "string" ? (reshaper.read(inner, 0) ?? inner) : inner
+  const fit = fitRoot(reshaper, choice, given)
+  const repairs = listRepairs(inner === undefined ? fit.notes : ["wrapped-arguments", ...fit.notes])
+  if (repairs.length === 0) return undefined
+  return { value: fit.value, repairs, doubtfulPath: reading.doubtfulPath ?? reshaper.doubtfulPath }
+}

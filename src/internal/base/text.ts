@@ -1,0 +1,47 @@
+import type { Issue } from "../contract/failures.ts"
+
+const loneSurrogate = /[\uD800-\uDBFF](?![\uDC00-\uDFFF])|(?<![\uD800-\uDBFF])[\uDC00-\uDFFF]/g
+
+/** Replaces each lone surrogate, which providers refuse, with U+FFFD. */
+export const wellFormed = (text: string): string => text.replace(loneSurrogate, "\uFFFD")
+
+const splitsPair = (text: string, at: number): boolean => (text.codePointAt(at - 1) ?? 0) > 0xffff
+
+/** Keeps the head and the tail of `text` around a marker, in at most `max` characters, and splits no pair. */
+export const shorten = (text: string, max: number, marker: (omitted: number) => string = () => "…"): string => {
+  if (text.length <= max) return text
+  const mark = marker(text.length).length <= max ? marker : () => "…"
+  const room = max - mark(text.length).length
+  let head = Math.ceil(room / 2)
+  let tail = text.length - (room - head)
+  if (splitsPair(text, head)) head--
+  if (splitsPair(text, tail)) tail++
+  return text.slice(0, head) + mark(tail - head) + text.slice(tail)
+}
+
+const unprintable = /[\p{Cc}\u2028\u2029\u202A-\u202E\u2066-\u2069]/gu
+const escapes: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" }
+
+/** Escapes whatever could start a line, steer a terminal or reverse the text around it. */
+export const printable = (text: string): string =>
+  wellFormed(text).replace(unprintable, (c) => escapes[c] ?? `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`)
+
+export const oneLine = (text: string, max: number): string => printable(shorten(text, max))
+
+/** Quotes untrusted text inside a message. */
+export const quote = (text: string): string => printable(JSON.stringify(shorten(text, 140)))
+
+export const formatPath = (path: Issue["path"]): string =>
+  path
+    .map((key, i) => {
+      if (typeof key === "number") return `[${key}]`
+      return /^[\w$-]{1,80}$/.test(key) ? (i === 0 ? key : `.${key}`) : `[${quote(key)}]`
+    })
+    .join("")
+
+export const formatIssues = (issues: ReadonlyArray<Issue>): Array<string> =>
+  issues.map(({ message, path }) => (path.length === 0 ? message : `${formatPath(path)}: ${message}`))
+
+/** Whether `text` takes more than `max` bytes in UTF-8. It encodes only when the length alone cannot tell. */
+export const exceedsBytes = (text: string, max: number): boolean =>
+  text.length > max || (text.length * 3 > max && new TextEncoder().encode(text).length > max)

@@ -1,0 +1,22 @@
+import * as Data from "effect/Data"
+import { errorToJson } from "../base/describe.ts"
+import { quote } from "../base/text.ts"
+
+/**
+ * The process died, or lost its run, while this call was in flight, and the tool is not safe to repeat. Or an
+ * external tool gave no result in time. The call may have done all, part or none of its work.
+ */
+export class ToolOutcomeUnknown extends Data.TaggedError("ToolOutcomeUnknown")<{
+  readonly toolName: string
+  readonly callId: string
+  /** The key that the handler was given, for looking the effect up. */
+  readonly idempotencyKey: string
+}> {
+  readonly code = "TOOL_OUTCOME_UNKNOWN"
+  override get message(): string {
+    return `The call to ${quote(this.toolName)} gave no result, and was not run again. It may have had effects.`
+  }
+  override toJSON(): object {
+    return errorToJson(this)
+  }
+}

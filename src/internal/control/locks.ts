@@ -1,0 +1,61 @@
+/** Keeps calls with the same key apart across batches. Within a batch, the queue has already put them in order. */
+import * as Effect from "effect/Effect"
+import * as FiberRef from "effect/FiberRef"
+import { globalValue } from "effect/GlobalValue"
+import type { Work } from "../tools/definition.ts"
+import type { Control } from "./supervise.ts"
+
+/** For each key in use, its holder and then those who wait. */
+type Table = Map<string, Set<() => void>>
+
+const everywhere = globalValue("effect-toolcall/locks", (): Table => new Map())
+
+/** Calls nested in the holder of a key compete only with each other for it, for as long as the holder lasts. */
+interface Holder {
+  readonly keys: ReadonlyArray<string>
+  readonly table: Table
+  readonly outer: Holder | undefined
+  ended: boolean
+}
+
+const held = globalValue("effect-toolcall/heldLocks", () => FiberRef.unsafeMake<Holder | undefined>(undefined))
+
+const tableFor = (key: string, holder: Holder | undefined): Table =>
+  holder === undefined
+    ? everywhere
+    : !holder.ended && holder.keys.includes(key)
+      ? holder.table
+      : tableFor(key, holder.outer)
+
+const join = (table: Table, key: string, onTurn: () => void): (() => void) => {
+  const line = table.get(key) ?? new Set()
+  table.set(key, line.add(onTurn))
+  if (line.size === 1) onTurn()
+  return () => {
+    const [holder] = line
+    line.delete(onTurn)
+    const [next] = line
+    if (next === undefined) table.delete(key)
+    else if (holder === onTurn) next()
+  }
+}
+
+/**
+ * Runs `body` once it holds `keys`, or at once if the call is stopped. The keys must be sorted, so that two calls never
+ * wait for each other. `body` passes the handler through `holding`.
+ */
+export const withLocks = <A>(
+  control: Control,
+  keys: ReadonlyArray<string>,
+  body: (holding: (work: Work) => Work) => Effect.Effect<A>
+): Effect.Effect<A> => {
+  if (keys.length === 0) return body((work) => work)
+  const releases: Array<() => void> = []
+  return Effect.gen(function* () {
+    const outer = yield* FiberRef.get(held)
+    const holder: Holder = { keys, table: new Map(), outer, ended: false }
+    releases.push(() => (holder.ended = true))
+    for (const key of keys) yield* control.until((onTurn) => releases.push(join(tableFor(key, outer), key, onTurn)))
+    return yield* body(Effect.locally<Holder | undefined>(held, holder))
+  }).pipe(Effect.ensuring(Effect.sync(() => releases.forEach((release) => release()))))
+}

@@ -1,0 +1,84 @@
+/** A tool's schemas, compiled once. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import * as AST from "effect/SchemaAST"
+import type { Issue } from "../contract/failures.ts"
+import type { Check, Codec } from "./check.ts"
+import { flatten } from "./issues.ts"
+import { fromAst, noArguments } from "./json-schema.ts"
+import { fromStandard, isStandard } from "./standard-schema.ts"
+
+const check =
+  (parser: (value: unknown) => Effect.Effect<unknown, ParseResult.ParseIssue>): Check =>
+  (value) => {
+    const result = parser(value)
+    const explain = (issue: ParseResult.ParseIssue): ReadonlyArray<Issue> => flatten(issue, value)
+    const ready = ParseResult.eitherOrUndefined(result)
+    return ready === undefined ? Effect.either(Effect.mapError(result, explain)) : Either.mapLeft(ready, explain)
+  }
+
+const fromSchema = (schema: Schema.Schema<unknown>): Codec => ({
+  // The JSON Schema that the model sees forbids extra keys, so dropping one in silence would hide a misspelt option.
+  decode: check(ParseResult.decodeUnknown(schema, { errors: "all", onExcessProperty: "error" })),
+  validate: check(ParseResult.validate(schema, { errors: "all" })),
+  encode: check(ParseResult.encodeUnknown(schema, { errors: "all" })),
+  is: ParseResult.is(schema, { exact: false }),
+  source: schema,
+  jsonSchema: () => fromAst(schema.ast)
+})
+
+const refuseKeys: Check = (value) => {
+  const keys = Object.keys(Object(value)).slice(0, 20)
+  if (keys.length === 0) return Either.right({})
+  return Either.left(keys.map((key) => ({ path: [key], message: "is not allowed: this tool takes no arguments" })))
+}
+
+const noInput: Codec = {
+  decode: refuseKeys,
+  validate: refuseKeys,
+  encode: refuseKeys,
+  is: (value) => Object.keys(Object(value)).length === 0,
+  jsonSchema: () => noArguments
+}
+
+const adviceFor = (given: unknown): string => {
+  if (Array.isArray(given)) return "For one of several, write Schema.Union(A, B)."
+  if (typeof given === "function") return "An error's class must extend Schema.TaggedError, not Data.TaggedError."
+  return Object.values(Object(given)).some(Schema.isSchema)
+    ? "Wrap the fields, as in Schema.Struct({ ... })."
+    : 'For raw JSON Schema, use `fromJsonSchema` from "effect-toolcall/json-schema".'
+}
+
+/** Throws if `schema` is of no kind that we know. */
+const compile = (schema: unknown, role: "input" | "result"): Codec => {
+  // The options' types have already ruled out schemas that need services.
+  if (Schema.isSchema(schema)) return fromSchema(schema as Schema.Schema<unknown>)
+  if (isStandard(schema)) return fromStandard(schema["~standard"], role)
+  if (Predicate.hasProperty(schema, Symbol.for("@effect/schema/Schema"))) {
+    throw new TypeError(
+      'it comes from @effect/schema. Wrap it in `fromLegacySchema` from "effect-toolcall/legacy-schema".'
+    )
+  }
+  throw new TypeError(`it is not a schema. ${adviceFor(schema)}`)
+}
+
+/** `Schema.Struct({})` accepts any value but null, though whoever writes it means "no arguments". */
+const isEmptyStruct = (schema: unknown): boolean =>
+  Schema.isSchema(schema) &&
+  AST.isTypeLiteral(schema.ast) &&
+  schema.ast.propertySignatures.length + schema.ast.indexSignatures.length === 0
+
+export const compileInput = (schema: unknown): Codec =>
+  schema === undefined || isEmptyStruct(schema) ? noInput : compile(schema, "input")
+
+/** `Schema.Void` and `Schema.Struct({})` encode whatever they are given, though neither declares anything to send. */
+export const compileResult = (schema: unknown): Codec => {
+  const codec = compile(schema, "result")
+  if (isEmptyStruct(schema)) return { ...codec, encode: () => Either.right({}) }
+  return Schema.isSchema(schema) && AST.isVoidKeyword(schema.ast)
+    ? { ...codec, encode: () => Either.right(undefined) }
+    : codec
+}

@@ -1,0 +1,179 @@
+/** Fits a JSON value to its schema, changing a part only where it does not fit and exactly one reading of it does. */
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import type { Issue } from "../contract/failures.ts"
+import type { Repair } from "../../Outcome.ts"
+import { sameJson } from "../base/json.ts"
+import { maxRepairs, type Reading, readJson } from "../base/json-reader.ts"
+import type { Choice, Shape } from "./shape.ts"
+
+/** A repair of the value itself, or those under one of its keys. */
+type Note = string | readonly [key: string | number, notes: ReadonlyArray<Note>]
+
+export interface Fit {
+  readonly value: unknown
+  /** If false, `value` still has what could be mended, so that the model hears only of the rest. */
+  readonly fits: boolean
+  readonly notes: ReadonlyArray<Note>
+}
+
+const none: ReadonlyArray<Note> = []
+const untouched = (value: unknown, fits: boolean): Fit => ({ value, fits, notes: none })
+const mended = (value: unknown, kind: string): Fit => ({ value, fits: true, notes: [kind] })
+
+export const listRepairs = (
+  notes: ReadonlyArray<Note>,
+  path: Repair["path"] = [],
+  out: Array<Repair> = []
+): Array<Repair> => {
+  for (const note of notes) {
+    if (out.length >= maxRepairs) break
+    if (typeof note === "string") out.push({ path, kind: note })
+    else listRepairs(note[1], [...path, note[0]], out)
+  }
+  return out
+}
+
+const acceptsScalar = (shape: Shape, value: unknown): boolean => {
+  if (shape.values !== undefined && !shape.values.includes(value)) return false
+  if (typeof value === "number") return shape.allows(Number.isInteger(value) ? "integer" : "number")
+  if (typeof value === "string") return shape.allows("string")
+  return typeof value === "boolean" ? shape.allows("boolean") : value === null && shape.allows("null")
+}
+
+/** The number that `text` spells, if it does so in JSON's grammar and a double holds it without rounding a whole. */
+const numberIn = (text: string): number | undefined => {
+  const [, whole, fraction = "", exponent] = /^-?(0|[1-9]\d*)(?:\.(\d+))?([eE][+-]?\d+)?$/.exec(text) ?? []
+  const value = Number(text)
+  if (whole === undefined || !Number.isFinite(value)) return undefined
+  if (!Number.isInteger(value)) return value
+  if (exponent === undefined) return Number.isSafeInteger(value) && !/[1-9]/.test(fraction) ? value : undefined
+  return (whole + fraction).length <= 15 && (value !== 0 || !/[1-9]/.test(whole + fraction)) ? value : undefined
+}
+
+const booleans = new Map([true, false].map((value) => [String(value), value]))
+
+/** Text that could be a list written some other way, or could mean no items at all, has more than one reading. */
+const isOneItem = (value: unknown): boolean =>
+  typeof value === "string" ? !/[,\n]|^\s*(?:[[({"]|```|(?:null|none)?\s*$)/i.test(value) : value !== null
+
+export class Reshaper {
+  /** A Windows path met inside a string that was itself read as JSON. */
+  doubtfulPath: Issue | undefined
+  private readonly respelt: Set<number>
+  private readonly parsed = new Map<string, Reading | undefined>()
+  /** Without it, the branches of a recursive union would each visit the same values again. */
+  private readonly visited = new WeakMap<object, Map<Choice, Fit>>()
+
+  constructor(
+    respelt: ReadonlySet<number>,
+    private readonly maxDepth: number
+  ) {
+    this.respelt = new Set(respelt)
+  }
+
+  /** `inList` forbids wrapping, as `[1, 2]` for a list of lists could be one list or two. */
+  fit(choice: Choice, value: unknown, depth = 0, inList = false): Fit {
+    if (!Predicate.isObject(value) || choice.length < 2) return this.choose(choice, value, depth, inList)
+    const seen = this.visited.get(value) ?? new Map<Choice, Fit>()
+    this.visited.set(value, seen)
+    const fit = seen.get(choice) ?? this.choose(choice, value, depth, inList)
+    seen.set(choice, fit)
+    return fit
+  }
+
+  /** The object or the array that a string holds, as JSON or as Python writes it. */
+  read(text: string, depth: number): unknown {
+    if (!/^\s*[[{]/.test(text)) return undefined
+    const key = `${depth} ${text}`
+    if (!this.parsed.has(key))
+      this.parsed.set(key, Either.getOrUndefined(readJson(text, { maxDepth: this.maxDepth - depth, repair: true })))
+    const reading = this.parsed.get(key)
+    for (const number of reading?.respelt ?? []) this.respelt.add(number)
+    this.doubtfulPath ??= reading?.doubtfulPath && { ...reading.doubtfulPath, path: [] }
+    return reading?.value
+  }
+
+  private choose(choice: Choice, value: unknown, depth: number, inList: boolean): Fit {
+    const direct: Array<Fit> = []
+    for (const shape of choice) {
+      const fit = this.inside(shape, value, depth)
+      if (fit?.fits === true && fit.notes.length === 0) return fit
+      if (fit !== undefined) direct.push(fit)
+    }
+    const converted = [...direct, ...choice.flatMap((shape) => this.convert(shape, value, depth))]
+    const readings = converted.filter((fit) => fit.fits)
+    if (!inList && !Array.isArray(value) && isOneItem(value) && depth < this.maxDepth) {
+      // For `T | T[]`, a value that needs mending is a mended T, and not also a list of one.
+      const others = readings.length > 0
+      for (const shape of choice.filter((each) => each.allows("array") && !each.untyped && each.values === undefined)) {
+        const item = this.fit(shape.item(0), value, depth + 1, true)
+        const notes: Array<Note> = item.notes.length === 0 ? [] : [[0, item.notes]]
+        if (item.fits && !(others && notes.length > 0))
+          readings.push({ value: [item.value], fits: true, notes: ["single-to-list", ...notes] })
+      }
+    }
+    const [first] = readings
+    if (first === undefined) return converted.length === 1 ? converted[0]! : untouched(value, false)
+    return readings.every((other) => other === first || sameJson(other.value, first.value))
+      ? first
+      : untouched(value, false)
+  }
+
+  /** Fits a value without changing its type. `undefined` if that type is wrong. */
+  private inside(shape: Shape, value: unknown, depth: number): Fit | undefined {
+    if (!Predicate.isObject(value)) return acceptsScalar(shape, value) ? untouched(value, true) : undefined
+    if (!shape.allows(Array.isArray(value) ? "array" : "object")) return undefined
+    if (shape.values !== undefined)
+      return shape.values.some((allowed) => sameJson(allowed, value)) ? untouched(value, true) : undefined
+    const isList = Array.isArray(value)
+    const entries: Array<readonly [string | number, unknown]> = []
+    const notes: Array<Note> = []
+    let fits = isList || shape.required.every((key) => Object.hasOwn(value, key))
+    for (const [key, member] of isList ? value.entries() : Object.entries(value)) {
+      const fit = this.fit(typeof key === "number" ? shape.item(key) : shape.property(key), member, depth + 1, isList)
+      if (
+        member === null &&
+        !fit.fits &&
+        typeof key === "string" &&
+        shape.declared.includes(key) &&
+        !shape.required.includes(key)
+      ) {
+        notes.push([key, ["null-for-optional"]])
+        continue
+      }
+      entries.push([key, fit.value])
+      fits &&= fit.fits
+      if (fit.notes.length > 0) notes.push([key, fit.notes])
+    }
+    if (notes.length === 0) return untouched(value, fits)
+    return { value: isList ? entries.map(([, member]) => member) : Object.fromEntries(entries), fits, notes }
+  }
+
+  private convert(shape: Shape, value: unknown, depth: number): Array<Fit> {
+    const readings: Array<Fit> = []
+    const offer = (candidate: unknown, kind: string): void => {
+      if (candidate !== undefined && !shape.untyped && acceptsScalar(shape, candidate))
+        readings.push(mended(candidate, kind))
+    }
+    // `1.0` and `1.10` are version numbers as often as not, and their spelling is gone by now.
+    const whole =
+      typeof value === "bigint" ||
+      (typeof value === "number" && Number.isSafeInteger(value) && !this.respelt.has(value))
+    if (whole) offer(String(value), "number-to-string")
+    if (typeof value !== "string") return readings
+    offer(numberIn(value), "string-to-number")
+    if (value.length <= 5) offer(booleans.get(value.toLowerCase()), "string-to-boolean")
+    for (const allowed of shape.values ?? []) {
+      if (
+        typeof allowed === "string" &&
+        allowed.length === value.length &&
+        allowed.toLowerCase() === value.toLowerCase()
+      )
+        offer(allowed, "enum-case")
+    }
+    const structure = shape.allows("array") || shape.allows("object") ? this.read(value, depth) : undefined
+    const fit = structure === undefined ? undefined : this.inside(shape, structure, depth)
+    return fit === undefined ? readings : [...readings, { ...fit, notes: ["string-to-json", ...fit.notes] }]
+  }
+}

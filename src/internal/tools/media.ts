@@ -1,0 +1,24 @@
+import * as Encoding from "effect/Encoding"
+import type { Media } from "../../Outcome.ts"
+import type { Attachment } from "../../Tool.ts"
+import { quote, wellFormed } from "../base/text.ts"
+
+const base64 = (data: Attachment["data"]): string => {
+  if (data instanceof Uint8Array) return Encoding.encodeBase64(data)
+  const text = typeof data === "string" ? data.replace(/\r?\n/g, "") : "?"
+  if (text.length % 4 === 0 && !/[^A-Za-z0-9+/]/.test(text.replace(/==?$/, ""))) return text
+  throw new TypeError("An attachment's `data` must be a Uint8Array or base64, not plain text or a URL.")
+}
+
+/** Throws for an attachment that a provider would refuse the whole conversation over. */
+export const toMedia = ({ data, mediaType, name }: Attachment): Media => {
+  const type = /^([\w.+-]+\/[\w.+-]+)\s*(?:;|$)/.exec(mediaType)?.[1]?.toLowerCase()
+  if (type === undefined) {
+    throw new TypeError(`An attachment needs a \`mediaType\` such as "image/png", not ${quote(`${mediaType}`)}.`)
+  }
+  return {
+    mediaType: type === "image/jpg" ? "image/jpeg" : type,
+    data: base64(data),
+    ...(name === undefined ? {} : { name: wellFormed(name) })
+  }
+}

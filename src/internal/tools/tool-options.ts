@@ -1,0 +1,105 @@
+/** Checks a tool's options and compiles them, so that a mistake shows where the tool is written. */
+import * as Duration from "effect/Duration"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import type * as Tool from "../../Tool.ts"
+import type { Codec } from "../schemas/check.ts"
+import { compileInput, compileResult } from "../schemas/codec.ts"
+import { build, type Definition } from "./definition.ts"
+import { messageOf } from "../base/describe.ts"
+import { nearest } from "../base/names.ts"
+import { quote } from "../base/text.ts"
+
+export type Options<Run> = Tool.Options<unknown, unknown, unknown> & { readonly run: Run }
+
+const allowsObject = (schema: Tool.JsonSchema): boolean => {
+  const branches = schema["anyOf"] ?? schema["oneOf"]
+  if (Array.isArray(branches) && !branches.some((branch) => !Predicate.isRecord(branch) || allowsObject(branch)))
+    return false
+  return schema["type"] === undefined || [schema["type"]].flat().includes("object")
+}
+
+const inputSchemaOf = (input: Codec): Tool.JsonSchema => {
+  const schema = input.jsonSchema()
+  if (allowsObject(schema)) return schema
+  throw new TypeError("providers send arguments as an object. Wrap the schema, as in Schema.Struct({ value: ... }).")
+}
+
+const deadlineOf = (timeout: Duration.DurationInput = "5 minutes"): Duration.Duration => {
+  const duration = Option.getOrThrowWith(
+    Duration.decodeUnknown(timeout),
+    () => new TypeError('it must be a duration, such as "5 seconds".')
+  )
+  if (Duration.isZero(duration)) throw new TypeError("it must be above zero. For no deadline, use Duration.infinity.")
+  return duration
+}
+
+const known = ["description", "input", "output", "failure", "timeout", "readOnly", "idempotent", "exposeErrors", "run"]
+
+/** The names that other libraries, or a first guess, give to these things. */
+const meant: ReadonlyArray<readonly [RegExp, string]> = [
+  [/approv/i, "Write .pipe(Tool.requireApproval)."],
+  [/^(?:retry|retries|maxRetries)$/, "Write .pipe(Tool.retry(schedule))."],
+  [/^(?:exclusive|lockBy)$/, "It is a policy: write .pipe(Tool.exclusive) or .pipe(Tool.lockBy(key))."],
+  [/^(?:inputSchema|parameters|schema)$/, "Did you mean `input`?"],
+  [/^(?:outputSchema|success)$/, "Did you mean `output`?"],
+  [/^(?:execute|handler)$/, "Did you mean `run`?"]
+]
+
+/** The compiler misses a key that comes from a spread, and an ignored `requireApproval: true` would guard nothing. */
+const refuseUnknown = (name: string, options: object): void => {
+  const stray = Object.keys(options).find(
+    (key) => !known.includes(key) && !(key === "name" && Reflect.get(options, key) === name)
+  )
+  if (stray === undefined) return
+  const near = nearest(stray, known)
+  const hint =
+    meant.find(([pattern]) => pattern.test(stray))?.[1] ??
+    (near === undefined ? `The options are: ${known.join(", ")}.` : `Did you mean \`${near}\`?`)
+  throw new TypeError(`Tool ${quote(name)} has no option ${quote(stray)}. ${hint}`)
+}
+
+export const toolFrom = (name: string, options: Options<unknown>, handler: Definition["handler"]): Tool.Any => {
+  if (typeof name !== "string" || name === "") {
+    throw new TypeError('A tool needs a name as its first argument, as in Tool.make("search", { ... }).')
+  }
+  const option = <A>(field: string, read: () => A): A => {
+    try {
+      return read()
+    } catch (cause) {
+      throw new TypeError(`The \`${field}\` of tool ${quote(name)} cannot be used: ${messageOf(cause)}`, { cause })
+    }
+  }
+  refuseUnknown(name, options)
+  if (typeof options.run !== "function") throw new TypeError(`Tool ${quote(name)} needs a \`run\` function.`)
+  if (typeof options.description !== "string") throw new TypeError(`Tool ${quote(name)} needs a \`description\`.`)
+  const input = option("input", () => compileInput(options.input))
+  const optional = (field: "output" | "failure"): Codec | undefined =>
+    options[field] === undefined ? undefined : option(field, () => compileResult(options[field]))
+  return build(
+    {
+      name,
+      description: options.description,
+      inputSchema: option("input", () => inputSchemaOf(input)),
+      readOnly: options.readOnly === true,
+      idempotent: options.readOnly === true || options.idempotent === true,
+      timeout: option("timeout", () => deadlineOf(options.timeout))
+    },
+    {
+      input,
+      output: optional("output"),
+      failure: optional("failure"),
+      exposeErrors: options.exposeErrors === true,
+      identity: {},
+      gates: [],
+      unattended: false,
+      external: false,
+      transient: false,
+      nested: undefined,
+      exclusive: false,
+      locks: [],
+      middleware: [],
+      handler
+    }
+  )
+}

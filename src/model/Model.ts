@@ -1,0 +1,36 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { Toolkit } from "../Toolkit.ts"
+import type { Reply } from "../wire/Reply.ts"
+import type { Message } from "../wire/Message.ts"
+import type { ModelError } from "./failures.ts"
+
+/** A language model. It gives one reply to a conversation, and never runs a tool. */
+export class Model extends Context.Tag("effect-toolcall/Model")<
+  Model,
+  { readonly generate: (request: Model.Request) => Effect.Effect<Model.Response, ModelError> }
+>() {}
+
+export declare namespace Model {
+  /** Whether the model must, may or may not call a tool. */
+  type ToolChoice = "auto" | "required" | "none" | { readonly name: string }
+
+  /** `Restarted` says that the request is being tried again, so the step's deltas so far are void. */
+  type Delta = { readonly _tag: "Text" | "Reasoning"; readonly delta: string } | { readonly _tag: "Restarted" }
+
+  /** What one step asks of the model. */
+  interface Request {
+    /** Every call in it has its result. */
+    readonly messages: ReadonlyArray<Message>
+    readonly toolkit: Toolkit
+    readonly toolChoice: ToolChoice
+    /** Present if the caller wants the reply as it is written. */
+    readonly onDelta?: ((delta: Delta) => void) | undefined
+  }
+
+  /** A wire format's `Reply`, or the provider's refusal of the model's call. */
+  interface Response extends Reply {
+    /** The provider refused the model's own call, for this reason. The model is told, and tries again. */
+    readonly rejected?: string
+  }
+}
