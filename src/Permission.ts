@@ -4,27 +4,12 @@
  * A preset wraps a toolkit, and so holds on every route to its tools. It also reaches the tools inside a
  * `CodeMode.tool`. Where several apply, the strictest wins.
  */
-import { applyPolicy, type Matcher } from "./internal/tools/policy.ts"
-import type * as Tool from "./Tool.ts"
+import type { Matcher, Rule, RuleOptions, Verdict } from "./internal/contract/Permission.ts"
+import type * as Tool from "./internal/contract/Tool.ts"
+import { applyPolicy } from "./internal/tools/index.ts"
 import type { Toolkit } from "./Toolkit.ts"
 
-/** What a rule says of a call. */
-export type Verdict = "allow" | "ask" | "deny"
-
-/** Made by `allow`, `ask` or `deny`, and given to a preset. */
-export interface Rule<out V extends Verdict = Verdict> {
-  readonly verdict: V
-  /** For the library's own use. */
-  readonly "~matcher": Matcher
-}
-
-/** Options for `allow`, `ask` and `deny`. */
-export interface RuleOptions<Input> {
-  /** Limits the rule to some inputs. It sees what the handler would get. If it throws, the call is denied. */
-  readonly when?: ((input: Input) => boolean) | undefined
-  /** What the model reads when the rule denies. */
-  readonly reason?: string | undefined
-}
+export type { Verdict, Rule, RuleOptions } from "./internal/contract/Permission.ts"
 
 /** A target is a tool, which still matches once it is wrapped or renamed; a name, in which `*` is any text; or a `RegExp`. */
 interface RuleMaker<V extends Verdict> {

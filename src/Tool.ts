@@ -1,166 +1,42 @@
 /** A tool: a name, schemas and a handler, with the policies that hold wherever it is called. */
-import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
-import type { Pipeable } from "effect/Pipeable"
-import type * as Schema from "effect/Schema"
-import type { Approver } from "./internal/contract/Approver.ts"
-import type * as Batch from "./Batch.ts"
+import type { ToolDefect } from "./internal/contract/index.ts"
 import type {
-  InvalidToolArgs,
-  InvalidToolOutput,
-  ToolDefect,
-  ToolDenied,
-  ToolExecutionError,
-  ToolTimeout
-} from "./internal/contract/failures.ts"
-import { define, defineExternal, definePromise } from "./internal/tools/define.ts"
-import { callDirectly } from "./internal/routes/direct.ts"
+  Any,
+  AnySchema,
+  Call,
+  CallOptions,
+  Failure,
+  Input,
+  Options,
+  Output,
+  PromiseCall,
+  Services,
+  Tool,
+  TypeOf
+} from "./internal/contract/Tool.ts"
+import { callDirectly } from "./internal/routes/index.ts"
+import { define, defineExternal, definePromise } from "./internal/tools/index.ts"
 
 export { exclusive, lockBy, provide, requireApproval, retry, use } from "./policies.ts"
 
-/** A JSON Schema, as plain data. */
-export interface JsonSchema {
-  readonly [keyword: string]: unknown
-}
-
-/** What a policy on a tool can do. Either puts `ToolDenied` in its failures, and `"asks"` needs an `Approver`. */
-export type Gate = "denies" | "asks"
-
-/** `E` is what the handler can fail with, and `R` is the services that it needs. */
-export interface Tool<
-  out Name extends string,
-  out Input,
-  out Output,
-  out E = never,
-  out R = never,
-  out G extends Gate = never
-> extends Pipeable {
-  readonly name: Name
-  readonly description: string
-  /** The arguments' JSON Schema, before it is adapted to a provider. */
-  readonly inputSchema: JsonSchema
-  readonly readOnly: boolean
-  /** Whether a call is safe to repeat. True for a read-only tool too. */
-  readonly idempotent: boolean
-  readonly timeout: Duration.Duration
-  /** Holds the types for the compiler. It has no value. */
-  readonly "~types": {
-    readonly input: Input
-    readonly output: Output
-    readonly error: E
-    readonly services: R
-    readonly gate: G
-  }
-}
-
-/** Any tool. */
-export type Any = Tool<string, unknown, unknown, unknown, unknown, Gate>
-
-/** The decoded input of a tool. */
-export type Input<T extends Any> = T["~types"]["input"]
-
-/** What a tool's handler gives. */
-export type Output<T extends Any> = T["~types"]["output"]
-
-/** The services that a tool needs. */
-export type Services<T extends Any> = T["~types"]["services"] | ("asks" extends T["~types"]["gate"] ? Approver : never)
-
-/** Every way in which a call to a tool can fail. */
-export type Failure<T extends Any> = T extends unknown
-  ? | InvalidToolArgs<T["name"]>
-    | ToolExecutionError<T["name"], Exclude<T["~types"]["error"], ToolDefect>>
-    | InvalidToolOutput<T["name"]>
-    | ToolTimeout<T["name"]>
-    | ([T["~types"]["gate"]] extends [never] ? never : ToolDenied<T["name"]>)
-  : never
-
-interface EffectSchema {
-  readonly [Schema.TypeId]: unknown
-  readonly Type: unknown
-  readonly Context: never
-}
-
-interface StandardSchema {
-  readonly "~standard": { readonly jsonSchema: object; readonly types?: { readonly output: unknown } | undefined }
-}
-
-/**
- * An `effect/Schema` that needs no services, or a Standard Schema that can give JSON Schema, such as one of Zod 4 or
- * ArkType. Raw JSON Schema needs `fromJsonSchema`, and a schema of `@effect/schema` needs `fromLegacySchema`.
- */
-export type AnySchema = EffectSchema | StandardSchema
-
-/** The decoded type of a schema, or `Otherwise` if `S` is none. */
-export type TypeOf<S, Otherwise = never> = S extends EffectSchema
-  ? S["Type"]
-  : S extends StandardSchema
-    ? NonNullable<S["~standard"]["types"]>["output"]
-    : Otherwise
-
-/** An image or a file to send with a result. */
-export interface Attachment {
-  /** Such as `image/png` or `application/pdf`. */
-  readonly mediaType: string
-  /** Bytes, or base64. */
-  readonly data: Uint8Array | string
-  readonly name?: string | undefined
-}
-
-interface Identity {
-  /** The provider's id. It is not unique, so never use it as a key. */
-  readonly callId: string
-  /** Unique to this call and the same on each of its attempts. Pass it to APIs that take such a key. */
-  readonly idempotencyKey: string
-}
-
-/** What an Effect handler knows about its call. */
-export interface Call extends Identity {
-  /** Counts from 1. */
-  readonly attempt: number
-  /** Reports progress to the host. The model does not see it. */
-  readonly progress: (update: unknown) => Effect.Effect<void>
-  /** Adds an image or a file to this attempt's result, or to its declared failure. */
-  readonly attach: (attachment: Attachment) => Effect.Effect<void>
-}
-
-/** What a Promise handler knows about its call. */
-export interface PromiseCall extends Identity {
-  /** Counts from 1. */
-  readonly attempt: number
-  /** Aborts when the call is interrupted or its deadline passes. */
-  readonly signal: AbortSignal
-  /** Reports progress to the host. The model does not see it. */
-  readonly progress: (update: unknown) => void
-  /** Adds an image or a file to this attempt's result, or to its declared failure. */
-  readonly attach: (attachment: Attachment) => void
-}
-
-/** What middleware knows about the call that it wraps. */
-export interface Invocation<out Input = unknown> extends Identity {
-  readonly toolName: string
-  /** The decoded input that the handler gets. */
-  readonly input: Input
-}
-
-/** The options that `make` and `fromPromise` share. */
-export interface Options<I, O, F> {
-  /** Tells the model what the tool does and when to use it. */
-  readonly description: string
-  /** The schema of the arguments, which must be an object. Left out, the tool takes none. */
-  readonly input?: I
-  /** The schema of the result. Left out, the result is any JSON value, or nothing. */
-  readonly output?: O
-  /** The failures that the model may read; for several, a `Schema.Union`. All others are hidden behind a `ref`. */
-  readonly failure?: F
-  /** The deadline for a call, with all its attempts. Time in a queue does not count. Default: 5 minutes. */
-  readonly timeout?: Duration.DurationInput | undefined
-  /** The tool changes nothing, so a call is safe to repeat. */
-  readonly readOnly?: boolean | undefined
-  /** Repeating a call with the same `idempotencyKey` has no further effect. */
-  readonly idempotent?: boolean | undefined
-  /** Sends the model the messages of undeclared errors and defects too, but never their stacks. */
-  readonly exposeErrors?: boolean | undefined
-}
+export type {
+  JsonSchema,
+  Gate,
+  Tool,
+  Any,
+  Input,
+  Output,
+  Services,
+  Failure,
+  AnySchema,
+  TypeOf,
+  Attachment,
+  Call,
+  PromiseCall,
+  Invocation,
+  Options
+} from "./internal/contract/Tool.ts"
 
 type NoInput = Record<string, never>
 
@@ -216,15 +92,9 @@ export const external: <
 >(
   name: Name,
   options: Omit<Options<I, O, F>, "timeout" | "exposeErrors">
-) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, unknown>, TypeOf<F, never>, never, "denies"> = defineExternal as never // As in `make`.
+) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, unknown>, TypeOf<F, never>, never, "denies"> = defineExternal as never
 
-/** Options for `call`. Inside `Batch.all`, the batch's `traceContent` and `cleanupTimeout` apply. */
-export interface CallOptions extends Pick<Batch.Options, "cleanupTimeout" | "traceContent"> {
-  /** Default: a new random id. */
-  readonly callId?: string | undefined
-  /** Default: a new random key. A tool that calls another can derive one from its own. */
-  readonly idempotencyKey?: string | undefined
-}
+export type { CallOptions } from "./internal/contract/Tool.ts"
 
 /**
  * Calls a tool from an Effect program, through the same pipeline as a model's call.
@@ -236,4 +106,4 @@ export const call: <T extends Any>(
   ...rest: NoInput extends Input<T>
     ? [input?: Input<T>, options?: CallOptions]
     : [input: Input<T>, options?: CallOptions]
-) => Effect.Effect<Output<T>, Failure<T>, Services<T>> = callDirectly as never // The pipeline erases a tool's types.
+) => Effect.Effect<Output<T>, Failure<T>, Services<T>> = callDirectly as never

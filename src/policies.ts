@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import { dual } from "effect/Function"
 import type * as Layer from "effect/Layer"
 import * as Schedule from "effect/Schedule"
-import { definitionOf, type Middleware, revise, wrap } from "./internal/tools/definition.ts"
-import { quote } from "./internal/base/text.ts"
+import { quote } from "./internal/base/index.ts"
+import { definitionOf, type Middleware, revise, wrap } from "./internal/tools/index.ts"
 import type { Any, Gate, Invocation, Tool } from "./Tool.ts"
 
 /**

@@ -1,11 +1,12 @@
 /** Hands a toolkit to a model, and feeds every outcome back until it answers. */
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
-import type * as Batch from "../Batch.ts"
-import type { InvalidToolArgs } from "../internal/contract/failures.ts"
-import type { Answer, Pending } from "../internal/pipeline/record.ts"
-import type * as Tool from "../Tool.ts"
-import type * as Toolkit from "../Toolkit.ts"
+import type * as Batch from "../internal/contract/Batch.ts"
+import type { Answer, InvalidToolArgs, Pending } from "../internal/contract/index.ts"
+import type * as Tool from "../internal/contract/Tool.ts"
+import type * as Toolkit from "../internal/contract/Toolkit.ts"
+import type { Model } from "../model/Model.ts"
+import type { Message } from "../wire/Message.ts"
 import type { FinishReason } from "../wire/Reply.ts"
 import type {
   HookFailed,
@@ -17,10 +18,8 @@ import type {
   ToolCallMissing,
   Transcript
 } from "./failures.ts"
-import { resumeRun, runOnce, startRun, streamRun } from "./internal/entry.ts"
+import { resumeRun, runOnce, startRun, streamRun } from "./internal/index.ts"
 import type { Journal, JournalError } from "./Journal.ts"
-import type { Message } from "../wire/Message.ts"
-import type { Model } from "../model/Model.ts"
 
 export type { Answer, Pending }
 

@@ -2,8 +2,8 @@ import * as Context from "effect/Context"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import { runErrorToJson } from "../internal/base/index.ts"
 import type { Transcript } from "./failures.ts"
-import { runErrorToJson } from "../wire/internal/transcript.ts"
 
 /** Where runs that can pause keep their finished steps. It holds conversations and results, so guard it like them. */
 export class Journal extends Context.Tag("effect-toolcall/Journal")<

@@ -1,12 +1,9 @@
 import * as Data from "effect/Data"
-import type { ToolFailure } from "../internal/contract/failures.ts"
-import { messageOf } from "../internal/base/describe.ts"
-import { quote } from "../internal/base/text.ts"
-import type { Outcome, Success } from "../Outcome.ts"
-import type { Usage } from "../wire/Reply.ts"
-import { runErrorToJson } from "../wire/internal/transcript.ts"
+import { messageOf, quote, runErrorToJson } from "../internal/base/index.ts"
+import type { Outcome, Success, ToolFailure } from "../internal/contract/index.ts"
+import type { ModelError } from "../model/ModelError.ts"
 import type { Message } from "../wire/Message.ts"
-import type { ModelError } from "../model/failures.ts"
+import type { Usage } from "../wire/Reply.ts"
 
 /** A call's outcome where the toolkit's types are not at hand. */
 type AnyOutcome = Outcome<

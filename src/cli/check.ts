@@ -1,6 +1,6 @@
 /** `toolcall check`. */
-import { printable } from "../internal/base/text.ts"
-import type { Toolkit } from "../Toolkit.ts"
+import { printable } from "../internal/base/index.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
 import { Anthropic, type Finding, OpenAiChat, OpenAiResponses, type ToolOptions } from "../wire/index.ts"
 import { choiceFlag, type Command, CommandError, exitCodes, parseFlags } from "./command.ts"
 import { loadTools, toolFlags, toolsHelp } from "./load-tools.ts"

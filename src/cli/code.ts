@@ -1,10 +1,10 @@
 /** `toolcall code`. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import type { Event } from "../Batch.ts"
 import { CodeMode, Sandbox } from "../code-mode/index.ts"
 import { failureView, resultView } from "../code-mode/internal/tool.ts"
-import type { Outcome } from "../Outcome.ts"
+import type { Event } from "../internal/contract/Batch.ts"
+import type { Outcome } from "../internal/contract/index.ts"
 import { type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
 import { buildServices, loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
 import { readInput } from "./read-text.ts"

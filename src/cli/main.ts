@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 /** The `toolcall` command: picks a subcommand, and turns its end into an exit code. */
 import { createRequire } from "node:module"
-import { messageOf } from "../internal/base/describe.ts"
-import { printable, quote } from "../internal/base/text.ts"
+import { messageOf, printable, quote } from "../internal/base/index.ts"
 import { atExit, type Command, CommandError, exitCodes } from "./command.ts"
 import { flushed } from "./terminal.ts"
 

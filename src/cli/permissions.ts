@@ -1,7 +1,7 @@
 /** The `--permissions` flag. */
+import type { Gate, Tool } from "../internal/contract/Tool.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
 import * as Permission from "../Permission.ts"
-import type { Gate, Tool } from "../Tool.ts"
-import type { Toolkit } from "../Toolkit.ts"
 import { choiceFlag } from "./command.ts"
 import type { Tools } from "./load-tools.ts"
 

@@ -2,9 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
-import type { Event } from "../Batch.ts"
-import { messageOf } from "../internal/base/describe.ts"
-import { oneLine } from "../internal/base/text.ts"
+import { messageOf, oneLine } from "../internal/base/index.ts"
+import type { Event } from "../internal/contract/Batch.ts"
 import { wrap } from "./table.ts"
 import { columns, paint, showStatus } from "./terminal.ts"
 

@@ -1,4 +1,5 @@
 /** Runs a command's effect as a process: its logs, its signals, and errors that tools leave behind. */
+import { inspect } from "node:util"
 import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -7,8 +8,7 @@ import * as Exit from "effect/Exit"
 import * as FiberId from "effect/FiberId"
 import * as Logger from "effect/Logger"
 import * as Scope from "effect/Scope"
-import { inspect } from "node:util"
-import { printable } from "../internal/base/text.ts"
+import { printable } from "../internal/base/index.ts"
 import { atExit, type CommandError, exitCodes } from "./command.ts"
 import { paint } from "./terminal.ts"
 

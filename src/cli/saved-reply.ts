@@ -3,16 +3,16 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { Anthropic, OpenAiChat, OpenAiResponses, type Reply, type Result } from "../wire/index.ts"
 import {
-  type Fields,
   fields,
+  type Fields,
   type Format,
+  isCallItem,
   notAReply,
   recognise,
   records,
   type ReplyError,
   throwIfError
-} from "../wire/internal/body.ts"
-import { isCallItem } from "../wire/internal/responses-reply.ts"
+} from "../wire/internal/index.ts"
 import { CommandError } from "./command.ts"
 import { valuesIn } from "./saved-text.ts"
 

@@ -1,8 +1,7 @@
 /** The table of a batch: what the model reads beside what the host keeps. */
 import stringWidth from "string-width"
-import { messageOf } from "../internal/base/describe.ts"
-import { formatPath, printable, shorten } from "../internal/base/text.ts"
-import type { Outcome } from "../Outcome.ts"
+import { formatPath, messageOf, printable, shorten } from "../internal/base/index.ts"
+import type { Outcome } from "../internal/contract/index.ts"
 import { columns, paint } from "./terminal.ts"
 
 const maxCellChars = 400

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { count } from "../internal/pipeline/settings.ts"
+import { count } from "../internal/base/index.ts"
 import { Pool } from "./internal/pool.ts"
 
 /** The pool of worker threads in which scripts run. It has nothing to call: provide it with `Sandbox.layer()`. */

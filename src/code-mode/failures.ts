@@ -1,6 +1,6 @@
 import * as Data from "effect/Data"
-import type { ScriptTrace } from "../internal/contract/failures.ts"
-import { errorToJson } from "../internal/base/describe.ts"
+import { errorToJson } from "../internal/base/index.ts"
+import type { ScriptTrace } from "../internal/contract/index.ts"
 
 /** The script itself is at fault. The message is safe for the model, and shows the line where one is known. */
 export class ScriptError extends Data.TaggedError("ScriptError")<

@@ -1,7 +1,6 @@
 import * as Data from "effect/Data"
 import type { Transcript } from "../agent/failures.ts"
-import { runErrorToJson } from "../wire/internal/transcript.ts"
-import { quote } from "../internal/base/text.ts"
+import { quote, runErrorToJson } from "../internal/base/index.ts"
 
 interface OfRun {
   readonly runId: string

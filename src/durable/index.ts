@@ -1,3 +1,3 @@
 export * as Durable from "./Durable.ts"
-export { ToolOutcomeUnknown } from "../internal/contract/ToolOutcomeUnknown.ts"
+export { ToolOutcomeUnknown } from "../internal/contract/index.ts"
 export * from "./failures.ts"

@@ -1,9 +1,9 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
-import type { Toolkit } from "../Toolkit.ts"
-import type { Reply } from "../wire/Reply.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
 import type { Message } from "../wire/Message.ts"
-import type { ModelError } from "./failures.ts"
+import type { Reply } from "../wire/Reply.ts"
+import type { ModelError } from "./ModelError.ts"
 
 /** A language model. It gives one reply to a conversation, and never runs a tool. */
 export class Model extends Context.Tag("effect-toolcall/Model")<

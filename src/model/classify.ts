@@ -1,17 +1,17 @@
 /** Tells what kind of failure a provider's error is. */
-import { fields, idOf, string } from "../wire/internal/body.ts"
+import { fields, idOf, string } from "../wire/internal/index.ts"
 import {
   ModelAuthenticationFailed,
   ModelBadRequest,
+  ModelConfigError,
   ModelContentFiltered,
   ModelContextTooLong,
-  ModelConfigError,
   type ModelError,
-  ModelServerError,
-  ModelTimeout,
   ModelQuotaExhausted,
-  ModelRateLimited
-} from "./failures.ts"
+  ModelRateLimited,
+  ModelServerError,
+  ModelTimeout
+} from "./ModelError.ts"
 
 const quota =
   /^(?:insufficient_quota|credit_balance_exhausted|(?:organization|project)_(?:spend|usage)_limit_exceeded|enforced_spend_limit_reached|billing_hard_limit_reached)$/

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Random from "effect/Random"
 import type { Model } from "./Model.ts"
-import type { ModelError } from "./failures.ts"
+import type { ModelError } from "./ModelError.ts"
 
 /** An attempt sets `shouldRetry` to the provider's `x-should-retry` header. */
 export interface Advice {

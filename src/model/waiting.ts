@@ -2,7 +2,7 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { ModelTimeout } from "./failures.ts"
+import { ModelTimeout } from "./ModelError.ts"
 
 /** Aborts when the scope closes, which ends a request that is still open. */
 export const scopedSignal: Effect.Effect<AbortSignal, never, Scope.Scope> = Effect.map(

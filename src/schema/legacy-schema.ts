@@ -7,9 +7,8 @@ import type * as Effect from "effect/Effect"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import type * as AST from "effect/SchemaAST"
-import type { Issue } from "../internal/contract/failures.ts"
-import { toParseIssue, undeclaredKey } from "../internal/schemas/issues.ts"
-import { embed, tidy } from "../internal/schemas/json-schema.ts"
+import type { Issue } from "../internal/contract/index.ts"
+import { embed, tidy, toParseIssue, undeclaredKey } from "../internal/schemas/index.ts"
 
 const toIssue = ({ _tag, message, path: keys }: LegacyFormatter.Issue): Issue => {
   const path = keys.map((key) => (typeof key === "number" ? key : String(key)))

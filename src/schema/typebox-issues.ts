@@ -2,9 +2,8 @@
 import * as Predicate from "effect/Predicate"
 import type { TLocalizedValidationError } from "typebox/error"
 import type { Validator } from "typebox/schema"
-import type { Issue } from "../internal/contract/failures.ts"
-import { show, undeclaredKey } from "../internal/schemas/issues.ts"
-import type { Document } from "../internal/schemas/refs.ts"
+import type { Issue } from "../internal/contract/index.ts"
+import { type Document, show, undeclaredKey } from "../internal/schemas/index.ts"
 
 const locate = (root: unknown, pointer: string): { path: Array<string | number>; value: unknown } => {
   const path: Array<string | number> = []

@@ -1,7 +1,7 @@
 /** An `Approver` that asks on the terminal. It needs Node. */
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { Approver } from "../internal/contract/Approver.ts"
+import { Approver } from "../internal/contract/index.ts"
 import { askOn } from "./ask.ts"
 import { Lines } from "./lines.ts"
 

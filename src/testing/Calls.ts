@@ -1,7 +1,7 @@
 /** fast-check arbitraries of calls to a toolkit. Each throws a `TypeError` if it cannot make up a tool's arguments. */
 import * as fc from "effect/FastCheck"
-import type { ToolCall } from "../internal/contract/ToolCall.ts"
-import type { Toolkit } from "../Toolkit.ts"
+import type { ToolCall } from "../internal/contract/index.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
 import { manglings } from "./manglings.ts"
 import { argumentsOf } from "./values.ts"
 

@@ -1,12 +1,11 @@
 /** A `Model` that gives the replies that you wrote, and refuses a conversation that a provider would. */
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { noUsage } from "../wire/internal/transcript.ts"
-import type { Message } from "../wire/Message.ts"
+import { quote, sameJson } from "../internal/base/index.ts"
 import { Model } from "../model/Model.ts"
-import { ModelBadRequest, type ModelError } from "../model/failures.ts"
-import { sameJson } from "../internal/base/json.ts"
-import { quote } from "../internal/base/text.ts"
+import { ModelBadRequest, type ModelError } from "../model/ModelError.ts"
+import { noUsage } from "../wire/internal/index.ts"
+import type { Message } from "../wire/Message.ts"
 import type { Usage } from "../wire/Reply.ts"
 
 /** One reply of the model. */

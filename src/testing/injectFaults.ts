@@ -1,9 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
-import { wrap } from "../internal/tools/definition.ts"
-import { assemble } from "../internal/tools/lookup.ts"
-import type * as Tool from "../Tool.ts"
-import type { Toolkit } from "../Toolkit.ts"
+import type * as Tool from "../internal/contract/Tool.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
+import { assemble, wrap } from "../internal/tools/index.ts"
 
 /** `"defect-after"` strikes once the handler has had its effect. The others strike in its place. */
 export type Fault = "defect" | "defect-after" | "hang" | "interrupt"

@@ -1,7 +1,7 @@
 /** The ways in which models mangle valid arguments. Each gives JSON-like text, guided by a plain JSON Schema. */
 import * as Predicate from "effect/Predicate"
-import type { JsonSchema } from "../Tool.ts"
-import { asSchema, propertiesOf, requiredOf } from "../wire/lowering/common.ts"
+import type { JsonSchema } from "../internal/contract/Tool.ts"
+import { asSchema, propertiesOf, requiredOf } from "../wire/internal/index.ts"
 
 type Mangling = (args: Readonly<Record<string, unknown>>, schema: JsonSchema, name: string) => string
 

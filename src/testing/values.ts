@@ -4,24 +4,23 @@ import * as Either from "effect/Either"
 import * as fc from "effect/FastCheck"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { isReady } from "../internal/schemas/check.ts"
-import { definitionOf } from "../internal/tools/definition.ts"
-import { toJson } from "../internal/base/json.ts"
-import { defaultLimits, parseArguments } from "../internal/arguments/parse.ts"
-import { quote } from "../internal/base/text.ts"
-import type * as Tool from "../Tool.ts"
+import { defaultLimits, parseArguments } from "../internal/arguments/index.ts"
+import { quote, toJson } from "../internal/base/index.ts"
+import type * as Tool from "../internal/contract/Tool.ts"
+import { isReady } from "../internal/schemas/index.ts"
+import { definitionOf } from "../internal/tools/index.ts"
 import {
   asSchema,
   branchesOf,
   flatten,
   type Normal,
+  normalise,
   propertiesOf,
   requiredOf,
   schemasIn,
   typesOf,
   valuesOf
-} from "../wire/lowering/common.ts"
-import { normalise } from "../wire/lowering/normalise.ts"
+} from "../wire/internal/index.ts"
 
 const instants = fc
   .date({ min: new Date(0), max: new Date(4e12), noInvalidDate: true })

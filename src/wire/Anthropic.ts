@@ -1,13 +1,22 @@
 /** Anthropic's Messages format. */
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
-import type { Toolkit } from "../Toolkit.ts"
-import { isReplayable, readAnthropic } from "./internal/anthropic-reply.ts"
-import { AnthropicAssembler } from "./internal/anthropic-stream.ts"
-import { type ImageType, type Parts, toPart } from "./internal/attachments.ts"
-import { assembleWith, parseWith } from "./internal/body.ts"
-import { declare, type ObjectSchema } from "./internal/definitions.ts"
-import { exchanges, sanitise, weave } from "./internal/exchanges.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
+import {
+  AnthropicAssembler,
+  assembleWith,
+  declare,
+  exchanges,
+  type ImageType,
+  isReplayable,
+  type ObjectSchema,
+  parseWith,
+  type Parts,
+  readAnthropic,
+  sanitise,
+  toPart,
+  weave
+} from "./internal/index.ts"
 import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
 
 /** A member of a request's `tools`. */

@@ -1,5 +1,4 @@
-import type { Media, Outcome } from "../Outcome.ts"
-import type { ToolCall } from "../internal/contract/ToolCall.ts"
+import type { Media, Outcome, ToolCall } from "../internal/contract/index.ts"
 import type { Reply } from "./Reply.ts"
 
 /** Text from the user, or instructions. */

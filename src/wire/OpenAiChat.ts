@@ -1,15 +1,23 @@
 /** OpenAI's Chat Completions format, which Ollama, vLLM, Groq, Mistral, DeepSeek, Gemini and others also speak. */
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
-import type { Toolkit } from "../Toolkit.ts"
-import { dataUrl, type Parts, toPart } from "./internal/attachments.ts"
-import { assembleWith, parseWith } from "./internal/body.ts"
-import { readChat } from "./internal/chat-reply.ts"
-import { ChatAssembler } from "./internal/chat-stream.ts"
-import { declare, type ObjectSchema } from "./internal/definitions.ts"
-import { exchanges, sanitise, weave } from "./internal/exchanges.ts"
-import type { Finding, InvalidReply, ProviderError, Reply, Result } from "./Reply.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
+import {
+  assembleWith,
+  ChatAssembler,
+  dataUrl,
+  declare,
+  exchanges,
+  type ObjectSchema,
+  parseWith,
+  type Parts,
+  readChat,
+  sanitise,
+  toPart,
+  weave
+} from "./internal/index.ts"
 import type * as Wire from "./Reply.ts"
+import type { Finding, InvalidReply, ProviderError, Reply, Result } from "./Reply.ts"
 
 /** A member of a request's `tools`. */
 export interface ToolDefinition {

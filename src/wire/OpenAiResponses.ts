@@ -1,13 +1,24 @@
 /** OpenAI's Responses format. */
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
-import type { Toolkit } from "../Toolkit.ts"
-import { dataUrl, type Parts, toPart } from "./internal/attachments.ts"
-import { assembleWith, type Fields, parseWith } from "./internal/body.ts"
-import { declare, type ObjectSchema } from "./internal/definitions.ts"
-import { type Exchange, exchanges, sanitise, weave } from "./internal/exchanges.ts"
-import { isCallItem, readResponses } from "./internal/responses-reply.ts"
-import { ResponsesAssembler } from "./internal/responses-stream.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
+import {
+  assembleWith,
+  dataUrl,
+  declare,
+  type Exchange,
+  exchanges,
+  type Fields,
+  isCallItem,
+  type ObjectSchema,
+  parseWith,
+  type Parts,
+  readResponses,
+  ResponsesAssembler,
+  sanitise,
+  toPart,
+  weave
+} from "./internal/index.ts"
 import type { Finding, InvalidReply, MessageOptions, ProviderError, Reply, Result, ToolOptions } from "./Reply.ts"
 
 /** A member of a request's `tools`. */

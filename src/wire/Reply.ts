@@ -1,6 +1,5 @@
 import * as Data from "effect/Data"
-import type { Outcome } from "../Outcome.ts"
-import type { ToolCall } from "../internal/contract/ToolCall.ts"
+import type { Outcome, ToolCall } from "../internal/contract/index.ts"
 
 /**
  * Why the model stopped. `"incomplete"` is a stream that ended without saying, and `"pause"` asks for the conversation

@@ -1,7 +1,7 @@
 import * as Predicate from "effect/Predicate"
-import { lookUp } from "../internal/tools/lookup.ts"
-import type { Toolkit } from "../Toolkit.ts"
-import { findTextCalls, reportTextCalls } from "./internal/text-calls.ts"
+import type { Toolkit } from "../internal/contract/Toolkit.ts"
+import { lookUp } from "../internal/tools/index.ts"
+import { findTextCalls, reportTextCalls } from "./internal/index.ts"
 import type { Reply } from "./Reply.ts"
 
 const trimText = (item: Readonly<Record<string, unknown>>, suffix: string): Record<string, unknown> => {

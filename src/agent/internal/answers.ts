@@ -2,22 +2,12 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import type { Issue } from "../../internal/contract/failures.ts"
-import { whenReady } from "../../internal/schemas/check.ts"
-import { definitionOf } from "../../internal/tools/definition.ts"
-import { flatten } from "../../internal/schemas/issues.ts"
-import { sameJson, toJson } from "../../internal/base/json.ts"
-import { everyTool } from "../../internal/tools/lookup.ts"
-import {
-  type Answer,
-  answerKey,
-  type Entries,
-  hasEnded,
-  type Pending,
-  requestKey
-} from "../../internal/pipeline/record.ts"
-import { formatIssues, quote } from "../../internal/base/text.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { formatIssues, quote, sameJson, toJson } from "../../internal/base/index.ts"
+import type { Answer, Issue, Pending } from "../../internal/contract/index.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import { answerKey, type Entries, hasEnded, requestKey } from "../../internal/pipeline/index.ts"
+import { flatten, whenReady } from "../../internal/schemas/index.ts"
+import { definitionOf, everyTool } from "../../internal/tools/index.ts"
 import type { JournalError } from "../Journal.ts"
 import { type JournalRecord, refuse } from "./record.ts"
 

@@ -2,14 +2,12 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { messageOf } from "../../internal/base/describe.ts"
-import { randomId } from "../../internal/base/names.ts"
-import type { Replay, RunRecord } from "../../internal/pipeline/record.ts"
-import { quote } from "../../internal/base/text.ts"
-import { Journal, JournalError } from "../Journal.ts"
+import { messageOf, quote, randomId } from "../../internal/base/index.ts"
+import { replay } from "../../internal/journal/index.ts"
+import type { Replay, RunRecord } from "../../internal/pipeline/index.ts"
+import { noUsage } from "../../wire/internal/index.ts"
 import type { Message } from "../../wire/Message.ts"
-import { noUsage } from "../../wire/internal/transcript.ts"
-import { replay } from "../../internal/journal/recording.ts"
+import { Journal, JournalError } from "../Journal.ts"
 
 /** Raise it, and migrate, whenever the keys or the values of a journal change. */
 const format = 1

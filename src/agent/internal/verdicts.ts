@@ -1,11 +1,9 @@
 /** The failures of calls that end a run. */
 import * as Either from "effect/Either"
-import type { ToolFailure } from "../../internal/contract/failures.ts"
-import { canonical } from "../../internal/base/json.ts"
-import { defaultLimits, parseArguments } from "../../internal/arguments/parse.ts"
-import { NotStored } from "../../internal/journal/stored-outcome.ts"
-import type { Outcome } from "../../Outcome.ts"
-import type { ToolCall } from "../../internal/contract/ToolCall.ts"
+import { defaultLimits, parseArguments } from "../../internal/arguments/index.ts"
+import { canonical } from "../../internal/base/index.ts"
+import type { Outcome, ToolCall, ToolFailure } from "../../internal/contract/index.ts"
+import { NotStored } from "../../internal/journal/index.ts"
 
 const reasonTag = (reason: unknown): unknown => {
   const defect: unknown = Object(reason).defect

@@ -1,6 +1,6 @@
 /** What a script learns of a call's outcome. It is never more than a model would. */
 import * as Predicate from "effect/Predicate"
-import type { Outcome } from "../../Outcome.ts"
+import type { Outcome } from "../../internal/contract/index.ts"
 
 const fieldsOf = (
   outcome: Exclude<Outcome, { _tag: "Success" }>,

@@ -1,7 +1,7 @@
 /** From the way in which a script ended to its result or its typed failure. */
 import * as Either from "effect/Either"
-import { HostToolError, type ScriptTrace } from "../../internal/contract/failures.ts"
-import { oneLine } from "../../internal/base/text.ts"
+import { oneLine } from "../../internal/base/index.ts"
+import { HostToolError, type ScriptTrace } from "../../internal/contract/index.ts"
 import type { Result } from "../CodeMode.ts"
 import { SandboxError, ScriptError, ScriptLimitExceeded } from "../failures.ts"
 import type { Verdict } from "../protocol.ts"

@@ -1,13 +1,11 @@
 /** TypeScript for a toolkit, from its JSON Schemas. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import type { Codec } from "../../internal/schemas/check.ts"
-import { definitionOf } from "../../internal/tools/definition.ts"
-import { canonical } from "../../internal/base/json.ts"
-import { type Document, indexDocument } from "../../internal/schemas/refs.ts"
-import { printable } from "../../internal/base/text.ts"
-import type * as Tool from "../../Tool.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { canonical, printable } from "../../internal/base/index.ts"
+import type * as Tool from "../../internal/contract/Tool.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import { type Codec, type Document, indexDocument } from "../../internal/schemas/index.ts"
+import { definitionOf } from "../../internal/tools/index.ts"
 
 const constraints =
   `format pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems

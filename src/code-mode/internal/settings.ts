@@ -1,5 +1,6 @@
 /** A script's options, checked and with their defaults filled in. */
-import { count, millis, type Settings, settingsOf } from "../../internal/pipeline/settings.ts"
+import { count, millis } from "../../internal/base/index.ts"
+import { type Settings, settingsOf } from "../../internal/pipeline/index.ts"
 import type { Options } from "../CodeMode.ts"
 import { defaultLimits, type Limits } from "../protocol.ts"
 

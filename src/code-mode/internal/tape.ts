@@ -3,9 +3,8 @@
  * is deterministic given those, so replaying them brings a new VM to the same point.
  */
 import * as Effect from "effect/Effect"
-import type { CallState } from "../../internal/pipeline/call.ts"
-import { randomId } from "../../internal/base/names.ts"
-import { tapeKey } from "../../internal/pipeline/record.ts"
+import { randomId } from "../../internal/base/index.ts"
+import { type CallState, tapeKey } from "../../internal/pipeline/index.ts"
 import type { Answer } from "../protocol.ts"
 
 interface Stored {

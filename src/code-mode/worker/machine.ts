@@ -1,6 +1,6 @@
 /** One script in one VM. Given the same messages in the same order, it does the same, clock and random numbers included. */
 import { type HostFunction, JSException, type JSValueHandle, QuickJS, type Snapshot } from "quickjs-wasi"
-import { exceedsBytes, shorten, wellFormed } from "../../internal/base/text.ts"
+import { exceedsBytes, shorten, wellFormed } from "../../internal/base/index.ts"
 import type { Answer, End, FromWorker, Limits, Start, ToWorker, Verdict } from "../protocol.ts"
 import { prelude } from "./prelude.ts"
 import { prepare, whatIsThere } from "./prepare.ts"

@@ -28,7 +28,7 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import { randomId } from "../../internal/base/names.ts"
+import { randomId } from "../../internal/base/index.ts"
 import type { Row } from "./rows.ts"
 import { enginePrefix as prefix } from "./tables.ts"
 

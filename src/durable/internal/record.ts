@@ -3,18 +3,12 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Runtime from "effect/Runtime"
 import * as Schedule from "effect/Schedule"
-import type { Fault, LoopRecord } from "../../agent/internal/record.ts"
-import { replay } from "../../internal/journal/recording.ts"
-import {
-  claimKey,
-  outcomeKey,
-  type Pending,
-  type Recovery,
-  type Replay,
-  requestKey
-} from "../../internal/pipeline/record.ts"
-import type { Control } from "../../internal/control/supervise.ts"
-import type * as Tool from "../../Tool.ts"
+import type { Fault, LoopRecord } from "../../agent/internal/index.ts"
+import type { Pending } from "../../internal/contract/index.ts"
+import type * as Tool from "../../internal/contract/Tool.ts"
+import type { Control } from "../../internal/control/index.ts"
+import { replay } from "../../internal/journal/index.ts"
+import { claimKey, outcomeKey, type Recovery, type Replay, requestKey } from "../../internal/pipeline/index.ts"
 import type { Entry, Journal, Row, Rows } from "./rows.ts"
 import { pinKey } from "./signature.ts"
 

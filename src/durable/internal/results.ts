@@ -1,9 +1,9 @@
 /** A run's outcomes and result, with the types of its job. */
 import * as Effect from "effect/Effect"
-import { finalAnswer } from "../../agent/internal/offer.ts"
-import { lookUp } from "../../internal/tools/lookup.ts"
-import { decodeStored, restore } from "../../internal/journal/stored-outcome.ts"
-import type { Outcome } from "../../Outcome.ts"
+import { finalAnswer } from "../../agent/internal/index.ts"
+import type { Outcome } from "../../internal/contract/index.ts"
+import { decodeStored, restore } from "../../internal/journal/index.ts"
+import { lookUp } from "../../internal/tools/index.ts"
 import { RunCancelled } from "../failures.ts"
 import { type Ending, failureOf } from "./ending.ts"
 import type { Definition } from "./job.ts"

@@ -5,7 +5,7 @@ import type { Fragment } from "@effect/sql/Statement"
 import { chunksOf } from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { randomId } from "../../internal/base/names.ts"
+import { randomId } from "../../internal/base/index.ts"
 import type { Filter, Status } from "../Durable.ts"
 import { enginePrefix, format } from "./tables.ts"
 

@@ -1,13 +1,11 @@
 /** Tells whether a tool is still the one that a run called. */
 import { createHash } from "node:crypto"
 import * as Either from "effect/Either"
-import { definitionOf } from "../../internal/tools/definition.ts"
-import { canonical } from "../../internal/base/json.ts"
-import { mapChildren, without } from "../../internal/schemas/json-schema.ts"
-import { everyTool } from "../../internal/tools/lookup.ts"
-import { quote } from "../../internal/base/text.ts"
-import type * as Tool from "../../Tool.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { canonical, quote } from "../../internal/base/index.ts"
+import type * as Tool from "../../internal/contract/Tool.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import { mapChildren, without } from "../../internal/schemas/index.ts"
+import { definitionOf, everyTool } from "../../internal/tools/index.ts"
 
 export const pinPrefix = "tool/"
 

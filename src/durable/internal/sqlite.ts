@@ -9,7 +9,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { quote } from "../../internal/base/text.ts"
+import { quote } from "../../internal/base/index.ts"
 import { StoreError } from "../failures.ts"
 
 export interface Use {

@@ -1,9 +1,7 @@
 /** Stage 2: from a call's `arguments` to a JSON value, within the limits. */
 import * as Either from "effect/Either"
-import type { ToolCall } from "../contract/ToolCall.ts"
-import { toJson } from "../base/json.ts"
-import { type Reading, readJson, type Unreadable } from "../base/json-reader.ts"
-import { exceedsBytes } from "../base/text.ts"
+import { exceedsBytes, type Reading, readJson, toJson, type Unreadable } from "../base/index.ts"
+import type { ToolCall } from "../contract/index.ts"
 
 export interface Limits {
   readonly maxArgumentBytes: number

@@ -1,10 +1,8 @@
 /** Mends the shape of arguments that did not decode, guided by the tool's JSON Schema. */
 import * as Predicate from "effect/Predicate"
-import type * as Tool from "../../Tool.ts"
-import type { Reading } from "../base/json-reader.ts"
-import { wireName } from "../base/names.ts"
-import { type Fit, listRepairs, Reshaper } from "../schemas/reshape.ts"
-import { type Choice, choiceOf } from "../schemas/shape.ts"
+import { type Reading, wireName } from "../base/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { type Choice, choiceOf, type Fit, listRepairs, Reshaper } from "../schemas/index.ts"
 
 /** The arguments inside `{ name, arguments }`, if `value` is that for this tool and not the tool's own fields. */
 const unwrap = (tool: Tool.Any, choice: Choice, value: unknown): unknown => {

@@ -85,3 +85,9 @@ export const messageOf = (value: unknown): string => {
     return "[unreadable]"
   }
 }
+
+/** Keeps the messages whole, and leaves out the outcomes, whose values need not be JSON. */
+export const runErrorToJson = (error: Error & { readonly messages: ReadonlyArray<unknown> }): object => ({
+  ...errorToJson(error, ["messages", "outcomes"]),
+  messages: error.messages
+})

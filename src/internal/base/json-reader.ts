@@ -6,25 +6,29 @@
  * cut-off text from nonsense.
  */
 import * as Either from "effect/Either"
-import type { InvalidToolArgs, Issue } from "../contract/failures.ts"
-import type { Repair } from "../../Outcome.ts"
 import { sameJson } from "./json.ts"
-import { quote } from "./text.ts"
+import { type Path, type Problem, quote } from "./text.ts"
 
-export interface Unreadable extends Issue {
-  readonly reason: InvalidToolArgs["reason"]
+export interface Unreadable extends Problem {
+  readonly reason: "NotJson" | "CutOff" | "TooLarge" | "SchemaMismatch"
+}
+
+/** One departure from JSON that was accepted. */
+interface Slip {
+  readonly path: Path
+  readonly kind: string
 }
 
 export interface Reading {
   /** An integer beyond 2^53 is a `bigint`. */
   readonly value: unknown
-  readonly repairs: ReadonlyArray<Repair>
+  readonly repairs: ReadonlyArray<Slip>
   /** Where the first `bigint` is. */
-  readonly longInteger: Issue["path"] | undefined
+  readonly longInteger: Path | undefined
   /** Whole numbers that were written another way than they print, such as `1.0`. */
   readonly respelt: ReadonlySet<number>
   /** A string that is valid JSON but looks like a Windows path whose `\t` or `\n` was not meant as an escape. */
-  readonly doubtfulPath: Issue | undefined
+  readonly doubtfulPath: Problem | undefined
 }
 
 export interface ReaderOptions {
@@ -56,10 +60,10 @@ class Refusal {
 
 class Reader implements Reading {
   value: unknown
-  readonly repairs: Array<Repair> = []
-  longInteger: Issue["path"] | undefined
+  readonly repairs: Array<Slip> = []
+  longInteger: Path | undefined
   readonly respelt = new Set<number>()
-  doubtfulPath: Issue | undefined
+  doubtfulPath: Problem | undefined
   private at = 0
   private readonly path: Array<string | number> = []
 

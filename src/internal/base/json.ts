@@ -1,10 +1,10 @@
 /** Writes values as JSON, and refuses those that `JSON.stringify` would throw on or silently change. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import type { Issue } from "../contract/failures.ts"
 import { messageOf } from "./describe.ts"
+import type { Problem } from "./text.ts"
 
-export interface NotJson extends Issue {
+export interface NotJson extends Problem {
   readonly tooLarge?: boolean
 }
 

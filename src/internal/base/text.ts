@@ -1,4 +1,13 @@
-import type { Issue } from "../contract/failures.ts"
+/** Words and quotations that are safe to put in a message, a log or a request. */
+
+/** Keys and indexes from the root of a value. */
+export type Path = ReadonlyArray<string | number>
+
+/** Something that is wrong at one place in a value. */
+export interface Problem {
+  readonly path: Path
+  readonly message: string
+}
 
 const loneSurrogate = /[\uD800-\uDBFF](?![\uDC00-\uDFFF])|(?<![\uD800-\uDBFF])[\uDC00-\uDFFF]/g
 
@@ -31,7 +40,7 @@ export const oneLine = (text: string, max: number): string => printable(shorten(
 /** Quotes untrusted text inside a message. */
 export const quote = (text: string): string => printable(JSON.stringify(shorten(text, 140)))
 
-export const formatPath = (path: Issue["path"]): string =>
+export const formatPath = (path: Path): string =>
   path
     .map((key, i) => {
       if (typeof key === "number") return `[${key}]`
@@ -39,7 +48,7 @@ export const formatPath = (path: Issue["path"]): string =>
     })
     .join("")
 
-export const formatIssues = (issues: ReadonlyArray<Issue>): Array<string> =>
+export const formatIssues = (issues: ReadonlyArray<Problem>): Array<string> =>
   issues.map(({ message, path }) => (path.length === 0 ? message : `${formatPath(path)}: ${message}`))
 
 /** Whether `text` takes more than `max` bytes in UTF-8. It encodes only when the length alone cannot tell. */

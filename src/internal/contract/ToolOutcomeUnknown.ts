@@ -1,6 +1,5 @@
 import * as Data from "effect/Data"
-import { errorToJson } from "../base/describe.ts"
-import { quote } from "../base/text.ts"
+import { errorToJson, quote } from "../base/index.ts"
 
 /**
  * The process died, or lost its run, while this call was in flight, and the tool is not safe to repeat. Or an

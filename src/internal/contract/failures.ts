@@ -1,9 +1,7 @@
 import type * as Cause from "effect/Cause"
 import * as Data from "effect/Data"
 import * as Duration from "effect/Duration"
-import { errorToJson, messageOf } from "../base/describe.ts"
-import { formatIssues, quote } from "../base/text.ts"
-import type { Outcome } from "../../Outcome.ts"
+import { errorToJson, formatIssues, messageOf, quote } from "../base/index.ts"
 
 /** One thing that is wrong with a value. */
 export interface Issue {
@@ -12,7 +10,7 @@ export interface Issue {
   readonly message: string
 }
 
-interface OfCall<Name extends string> {
+export interface OfCall<Name extends string> {
   readonly toolName: Name
   readonly callId: string
 }
@@ -154,30 +152,3 @@ export class ToolDenied<out Name extends string = string> extends Data.TaggedErr
 /** Any failure of one call. For the exact failures of your tools, use `Tool.Failure` or `Toolkit.Failure`. */
 export type ToolFailure =
   ToolNotFound | InvalidToolArgs | ToolExecutionError | InvalidToolOutput | ToolTimeout | ToolDenied
-
-/** What a script did before it ended, whether it succeeded or failed. */
-export interface ScriptTrace<out O = Outcome> {
-  /** What it wrote to `console`, a line for each call, and then any warnings of the runtime. */
-  readonly logs: ReadonlyArray<string>
-  /** One for each tool call that it made, in call order, also those that it caught or never awaited. */
-  readonly outcomes: ReadonlyArray<O>
-}
-
-/** A tool failed under a script, which did not catch the failure. */
-export class HostToolError<out E = ToolFailure> extends Data.TaggedError("HostToolError")<
-  OfCall<string> &
-    ScriptTrace & {
-      /** The typed failure of the call. */
-      readonly error: E
-      /** The script's line that made the call. */
-      readonly line: number | undefined
-    }
-> {
-  readonly code = "CODE_MODE_HOST_TOOL_ERROR"
-  override get message(): string {
-    return `The script did not catch a failure of ${quote(this.toolName)}: ${messageOf(this.error)}`
-  }
-  override toJSON(): object {
-    return errorToJson(this)
-  }
-}

@@ -6,7 +6,7 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
-import { Approver } from "../contract/Approver.ts"
+import { Approver } from "../contract/index.ts"
 import type { Control } from "./supervise.ts"
 import type { Surroundings } from "./surroundings.ts"
 

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
 import { globalValue } from "effect/GlobalValue"
-import type { Work } from "../tools/definition.ts"
+import type { Work } from "../tools/index.ts"
 import type { Control } from "./supervise.ts"
 
 /** For each key in use, its holder and then those who wait. */

@@ -2,7 +2,7 @@
  * Stage 5: decides when each call of a batch may run. A call only ever waits for earlier calls or for a slot, and it
  * takes a slot last, so the queue cannot deadlock and a waiting call holds nothing up.
  */
-import { Heap } from "../base/heap.ts"
+import { Heap } from "../base/index.ts"
 
 export interface Place {
   readonly index: number

@@ -2,17 +2,13 @@
  * The pipeline's own fibers are never interrupted, so each call always reaches its outcome. User code runs in a fiber
  * of its own under `supervise`, and stopping a call interrupts only that.
  */
-import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as Runtime from "effect/Runtime"
-import { isDone } from "../pipeline/ready.ts"
+import { isDone } from "../base/index.ts"
 import { inSurroundings, setAlarm, type Surroundings } from "./surroundings.ts"
-
-/** Whether a cause holds more than interrupts. */
-export const isFault = (cause: Cause.Cause<unknown>): boolean => Cause.isFailure(cause) || Cause.isDie(cause)
 
 /** The stop switch of one call. */
 export class Control {

@@ -11,7 +11,7 @@ import type * as MetricLabel from "effect/MetricLabel"
 import * as Runtime from "effect/Runtime"
 import * as RuntimeFlags from "effect/RuntimeFlags"
 import * as Tracer from "effect/Tracer"
-import type { Session } from "../pipeline/session.ts"
+import type { Session } from "../pipeline/index.ts"
 
 /** The session of the enclosing `Batch.all`, which `Tool.call` joins. */
 export const currentSession: FiberRef.FiberRef<Session | undefined> = globalValue("effect-toolcall/session", () =>

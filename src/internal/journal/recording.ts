@@ -1,22 +1,19 @@
 /** Stores the outcomes of a run that can pause, and gives them back in place of running a call again. */
 import * as Effect from "effect/Effect"
-import type { Outcome } from "../../Outcome.ts"
-import type * as Tool from "../../Tool.ts"
-import type { CallState } from "../pipeline/call.ts"
-import { definitionOf } from "../tools/definition.ts"
-import { sameJson } from "../base/json.ts"
-import { unknownText } from "../pipeline/present.ts"
+import { quote, sameJson } from "../base/index.ts"
+import type { Answer, Outcome, Pending } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
 import {
-  type Answer,
   answerKey,
+  type CallState,
   claimKey,
   outcomeKey,
-  type Pending,
   type Replay,
-  requestKey
-} from "../pipeline/record.ts"
+  requestKey,
+  unknownText
+} from "../pipeline/index.ts"
+import { definitionOf } from "../tools/index.ts"
 import { restore, type Stored, toStored } from "./stored-outcome.ts"
-import { quote } from "../base/text.ts"
 
 const remember = (call: CallState, tool: Tool.Any | undefined, outcome: Outcome): Effect.Effect<void> => {
   const { goesOnLater, record } = call.session

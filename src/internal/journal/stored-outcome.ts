@@ -7,19 +7,19 @@ import * as Predicate from "effect/Predicate"
 import {
   InvalidToolArgs,
   InvalidToolOutput,
+  type Outcome,
+  type ToolCall,
   ToolDefect,
   ToolDenied,
   ToolExecutionError,
   type ToolFailure,
   ToolNotFound,
+  ToolOutcomeUnknown,
   ToolTimeout
-} from "../contract/failures.ts"
-import type { Outcome } from "../../Outcome.ts"
-import type * as Tool from "../../Tool.ts"
-import type { ToolCall } from "../contract/ToolCall.ts"
-import { isReady } from "../schemas/check.ts"
-import { definitionOf } from "../tools/definition.ts"
-import { ToolOutcomeUnknown } from "../contract/ToolOutcomeUnknown.ts"
+} from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { isReady } from "../schemas/index.ts"
+import { definitionOf } from "../tools/index.ts"
 
 type StoredError =
   | Pick<InvalidToolArgs, "_tag" | "reason" | "issues">

@@ -2,13 +2,11 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
-import type { Event } from "../../Batch.ts"
-import type { Media, Outcome, Repair } from "../../Outcome.ts"
-import { type Answer, type Pending, wasBegun } from "./record.ts"
-import type { Place } from "../control/schedule.ts"
+import type { Event } from "../contract/Batch.ts"
+import type { Answer, Media, Outcome, Pending, Repair } from "../contract/index.ts"
+import { Control, type Place, type Surroundings } from "../control/index.ts"
+import { wasBegun } from "./record.ts"
 import type { Session } from "./session.ts"
-import { Control } from "../control/supervise.ts"
-import type { Surroundings } from "../control/surroundings.ts"
 
 type Detail<E = Event> = E extends unknown ? Omit<E, "index" | "callId" | "toolName"> : never
 

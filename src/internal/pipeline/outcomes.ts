@@ -5,25 +5,23 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
+import { after, isFault, mapped, messageOf, randomId } from "../base/index.ts"
 import {
   InvalidToolOutput,
+  type Outcome,
   ToolDefect,
   ToolExecutionError,
   type ToolFailure,
   ToolTimeout
-} from "../contract/failures.ts"
-import type { Outcome } from "../../Outcome.ts"
-import type * as Tool from "../../Tool.ts"
-import { whenReady } from "../schemas/check.ts"
-import { definitionOf } from "../tools/definition.ts"
-import { messageOf } from "../base/describe.ts"
-import { encode, isDeclared } from "./encode.ts"
-import { randomId } from "../base/names.ts"
-import { declaredText, failureText, fit, interruptedText, successText } from "./present.ts"
-import { after, mapped } from "./ready.ts"
-import type { Attempts } from "./run.ts"
+} from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { supervise, type Supervised } from "../control/index.ts"
+import { isDeclared, whenReady } from "../schemas/index.ts"
+import { definitionOf } from "../tools/index.ts"
 import type { CallState } from "./call.ts"
-import { isFault, supervise, type Supervised } from "../control/supervise.ts"
+import { encode } from "./encode.ts"
+import { declaredText, failureText, fit, interruptedText, successText } from "./present.ts"
+import type { Attempts } from "./run.ts"
 import { logCause } from "./telemetry.ts"
 
 type Causes = ReadonlyArray<Cause.Cause<unknown>>

@@ -2,21 +2,19 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { formatIssues, headlineOf, quote, shorten, wellFormed, wireName } from "../base/index.ts"
 import {
   type InvalidToolArgs,
   ToolDefect,
   type ToolExecutionError,
   type ToolFailure,
   type ToolNotFound
-} from "../contract/failures.ts"
-import { headlineOf } from "../base/describe.ts"
-import type { Encoded } from "./encode.ts"
-import { show } from "../schemas/issues.ts"
-import { wireName } from "../base/names.ts"
+} from "../contract/index.ts"
+import { supervise } from "../control/index.ts"
+import { show } from "../schemas/index.ts"
 import type { CallState } from "./call.ts"
-import { supervise } from "../control/supervise.ts"
+import type { Encoded } from "./encode.ts"
 import { logCause } from "./telemetry.ts"
-import { formatIssues, quote, shorten, wellFormed } from "../base/text.ts"
 
 const maxNames = 100
 const offloadMillis = 60_000

@@ -1,30 +1,9 @@
 /** What the pipeline needs of a run that can pause. The agent implements it on a `Journal`, and durable runs on SQL. */
 import type * as Effect from "effect/Effect"
-import type { Approver } from "../contract/Approver.ts"
-import type { Outcome } from "../../Outcome.ts"
-import type * as Tool from "../../Tool.ts"
+import type { Answer, Outcome, Pending } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import type { Control } from "../control/index.ts"
 import type { CallState } from "./call.ts"
-import type { Control } from "../control/supervise.ts"
-
-interface Asked {
-  /** Unique within the run, unlike `callId`. It is a position, and holds no secret. */
-  readonly id: string
-  readonly toolName: string
-  readonly callId: string
-  /** As JSON, after any repair. */
-  readonly arguments: unknown
-}
-
-/** What a paused run waits for, as plain JSON. */
-export type Pending =
-  (Asked & { readonly _tag: "Approval"; readonly mandatory: boolean }) | (Asked & { readonly _tag: "External" })
-
-/** An approval takes `Approve` or `Deny`. An external call takes its encoded `Result`, a declared `Failure`, or `Deny`. */
-export type Answer =
-  | Approver.Approve
-  | Approver.Deny
-  | { readonly _tag: "Result"; readonly value?: unknown }
-  | { readonly _tag: "Failure"; readonly error: unknown }
 
 /** Stored as the answer to a request whose time has passed. */
 export const expired = { _tag: "Deny", reason: "Nobody answered in time.", expired: true }

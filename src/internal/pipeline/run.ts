@@ -3,13 +3,12 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
 import * as Predicate from "effect/Predicate"
-import { ToolDefect } from "../contract/failures.ts"
-import type * as Tool from "../../Tool.ts"
-import { definitionOf, type Work } from "../tools/definition.ts"
-import { isDeclared } from "./encode.ts"
-import { toMedia } from "../tools/media.ts"
+import { quote } from "../base/index.ts"
+import { ToolDefect } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { isDeclared } from "../schemas/index.ts"
+import { definitionOf, toMedia, type Work } from "../tools/index.ts"
 import type { CallState } from "./call.ts"
-import { quote } from "../base/text.ts"
 
 const maxRetried = 100
 

@@ -1,13 +1,12 @@
 /** The calls that share one queue, one set of options and one stream of events: a batch, or a lone direct call. */
-import type { Event } from "../../Batch.ts"
-import type { Outcome } from "../../Outcome.ts"
-import type * as Tool from "../../Tool.ts"
-import { Approvals } from "../control/approvals.ts"
+import { randomId } from "../base/index.ts"
+import type { Event } from "../contract/Batch.ts"
+import type { Outcome, Pending } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { Approvals, CallQueue } from "../control/index.ts"
+import { definitionOf } from "../tools/index.ts"
 import { CallState } from "./call.ts"
-import { definitionOf } from "../tools/definition.ts"
-import { randomId } from "../base/names.ts"
-import type { Pending, RunRecord } from "./record.ts"
-import { CallQueue } from "../control/schedule.ts"
+import type { RunRecord } from "./record.ts"
 import type { Settings } from "./settings.ts"
 
 export interface SessionOptions {

@@ -1,8 +1,7 @@
 /** A batch's options, checked and with their defaults filled in. */
-import * as Duration from "effect/Duration"
-import * as Option from "effect/Option"
-import type { Options } from "../../Batch.ts"
-import { defaultLimits, type Limits, widestLimits } from "../arguments/parse.ts"
+import { defaultLimits, type Limits, widestLimits } from "../arguments/index.ts"
+import { count, millis } from "../base/index.ts"
+import type { Options } from "../contract/Batch.ts"
 
 export interface Settings extends Limits {
   readonly concurrency: number
@@ -12,20 +11,6 @@ export interface Settings extends Limits {
   readonly cleanupMillis: number
   readonly traceContent: boolean
 }
-
-export const count = (name: string, value: number, max: number = Infinity): number => {
-  if ((Number.isInteger(value) || value === Infinity) && value >= 1 && value <= max) return value
-  const range = max === Infinity ? "of 1 or more" : `from 1 to ${max}`
-  throw new RangeError(`The option \`${name}\` must be a whole number ${range}, but it is ${String(value)}.`)
-}
-
-export const millis = (name: string, value: Duration.DurationInput): number =>
-  Duration.toMillis(
-    Option.getOrThrowWith(
-      Duration.decodeUnknown(value),
-      () => new RangeError(`The option \`${name}\` must be a duration, such as "30 seconds".`)
-    )
-  )
 
 export const settingsOf = (options: Options = {}): Settings => ({
   concurrency: options.concurrency === "unbounded" ? Infinity : count("concurrency", options.concurrency ?? 64),

@@ -8,15 +8,12 @@ import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricKey from "effect/MetricKey"
 import * as MetricLabel from "effect/MetricLabel"
-import * as Runtime from "effect/Runtime"
 import type * as Tracer from "effect/Tracer"
-import type { Outcome } from "../../Outcome.ts"
-import type * as Tool from "../../Tool.ts"
-import { snapshot } from "../base/describe.ts"
+import { mapped, oneLine, shorten, snapshot } from "../base/index.ts"
+import type { Outcome } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { inSurroundings } from "../control/index.ts"
 import type { CallState } from "./call.ts"
-import { mapped } from "./ready.ts"
-import { inSurroundings } from "../control/surroundings.ts"
-import { oneLine, shorten } from "../base/text.ts"
 
 const quietly = Effect.catchAllCause(() => Effect.void)
 
@@ -127,14 +124,3 @@ export const observe = (
     }
   )
 }
-
-/** An `onEvent` is called from the middle of the pipeline, so what it throws is logged and goes no further. */
-export const guarded =
-  <A>(runtime: Runtime.Runtime<never>, onEvent: (event: A) => void) =>
-  (event: A): void => {
-    try {
-      onEvent(event)
-    } catch (error) {
-      Runtime.runFork(runtime, Effect.logError("An `onEvent` or `onOutcome` threw.", Cause.die(error)))
-    }
-  }

@@ -1,12 +1,11 @@
 /** `Batch.all`. */
 import * as Effect from "effect/Effect"
-import type { Options } from "../../Batch.ts"
-import type { Work } from "../tools/definition.ts"
+import { isFault } from "../base/index.ts"
+import type { Options } from "../contract/Batch.ts"
+import { currentSession } from "../control/index.ts"
+import { Session, settingsOf } from "../pipeline/index.ts"
+import type { Work } from "../tools/index.ts"
 import { collect, conclude } from "./members.ts"
-import { Session } from "../pipeline/session.ts"
-import { settingsOf } from "../pipeline/settings.ts"
-import { isFault } from "../control/supervise.ts"
-import { currentSession } from "../control/surroundings.ts"
 
 export const runAll = (given: ReadonlyArray<Work> | Readonly<Record<string, Work>>, options?: Options): Work =>
   Effect.suspend(() => {

@@ -1,15 +1,12 @@
 /** `Tool.call`. */
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
-import type { ToolFailure } from "../contract/failures.ts"
-import type * as Tool from "../../Tool.ts"
-import { isTool } from "../tools/definition.ts"
-import { randomId } from "../base/names.ts"
-import { runTyped } from "../pipeline/pipeline.ts"
-import { Session } from "../pipeline/session.ts"
-import { settingsOf } from "../pipeline/settings.ts"
-import { shield } from "../control/supervise.ts"
-import { currentSession } from "../control/surroundings.ts"
+import { randomId } from "../base/index.ts"
+import type { ToolFailure } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { currentSession, shield } from "../control/index.ts"
+import { runTyped, Session, settingsOf } from "../pipeline/index.ts"
+import { isTool } from "../tools/index.ts"
 
 export const callDirectly = (
   tool: Tool.Any,

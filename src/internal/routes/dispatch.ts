@@ -1,18 +1,14 @@
 /** Enters a model's calls into a session, in call order, so that a repeat of a call runs once. */
 import type * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import type { Outcome } from "../../Outcome.ts"
-import type * as Tool from "../../Tool.ts"
-import type { ToolCall } from "../contract/ToolCall.ts"
-import type { Toolkit } from "../../Toolkit.ts"
-import { definitionOf } from "../tools/definition.ts"
-import { canonical } from "../base/json.ts"
-import { lookUp, lookUpIgnoringCase, notFound } from "../tools/lookup.ts"
-import { parseArguments } from "../arguments/parse.ts"
-import { runCall, runRepeat, runUnknown } from "../pipeline/pipeline.ts"
-import type { CallState } from "../pipeline/call.ts"
-import type { Session } from "../pipeline/session.ts"
-import type { Surroundings } from "../control/surroundings.ts"
+import { parseArguments } from "../arguments/index.ts"
+import { canonical } from "../base/index.ts"
+import type { Outcome, ToolCall } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import type { Toolkit } from "../contract/Toolkit.ts"
+import type { Surroundings } from "../control/index.ts"
+import { type CallState, runCall, runRepeat, runUnknown, type Session } from "../pipeline/index.ts"
+import { definitionOf, lookUp, lookUpIgnoringCase, notFound } from "../tools/index.ts"
 
 /** Calls can come straight from a body that nobody checked. Even a malformed one gets its outcome. */
 export const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null | undefined): ToolCall => ({

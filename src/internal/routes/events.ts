@@ -3,7 +3,7 @@ import * as Chunk from "effect/Chunk"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
-import type { Event } from "../../Batch.ts"
+import type { Event } from "../contract/Batch.ts"
 
 const maxUpdatesPerCall = 256
 

@@ -1,10 +1,10 @@
 /** Runs a batch's calls. A lane takes one call after another, so a call that waits for nothing needs no fiber. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { isDone } from "../base/index.ts"
+import type { Surroundings } from "../control/index.ts"
 import type { Entered } from "./dispatch.ts"
 import { collect } from "./members.ts"
-import { isDone } from "../pipeline/ready.ts"
-import type { Surroundings } from "../control/surroundings.ts"
 
 /** After this many calls in a row a lane yields, so that an interrupt and other fibers get their turn. */
 const maxStretch = 256

@@ -6,10 +6,9 @@ import { dual } from "effect/Function"
 import { globalValue } from "effect/GlobalValue"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import type { Outcome } from "../../Outcome.ts"
-import { ToolBatchError } from "../contract/ToolBatchError.ts"
-import type { Work } from "../tools/definition.ts"
-import { isFault } from "../control/supervise.ts"
+import { isFault } from "../base/index.ts"
+import { type Outcome, ToolBatchError } from "../contract/index.ts"
+import type { Work } from "../tools/index.ts"
 
 export type Member = Exit.Exit<unknown, unknown>
 

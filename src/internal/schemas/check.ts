@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Schema from "effect/Schema"
-import type { Issue } from "../contract/failures.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import type { Issue } from "../contract/index.ts"
+import type { JsonSchema } from "../contract/Tool.ts"
 
 export type Checked = Either.Either<unknown, ReadonlyArray<Issue>>
 

@@ -3,10 +3,8 @@ import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as AST from "effect/SchemaAST"
-import type { Issue } from "../contract/failures.ts"
-import { snapshot } from "../base/describe.ts"
-import { nearest } from "../base/names.ts"
-import { quote, shorten } from "../base/text.ts"
+import { nearest, quote, shorten, snapshot } from "../base/index.ts"
+import type { Issue } from "../contract/index.ts"
 
 export const maxIssues = 20
 

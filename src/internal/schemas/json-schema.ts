@@ -2,7 +2,7 @@
 import * as JSONSchema from "effect/JSONSchema"
 import * as Predicate from "effect/Predicate"
 import type * as AST from "effect/SchemaAST"
-import type { JsonSchema } from "../../Tool.ts"
+import type { JsonSchema } from "../contract/Tool.ts"
 
 const oneOrList = new Set(
   `items prefixItems additionalItems contains unevaluatedItems additionalProperties unevaluatedProperties propertyNames

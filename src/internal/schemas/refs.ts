@@ -1,6 +1,6 @@
 /** Resolves references inside one JSON Schema document. Nothing is ever fetched. */
 import * as Predicate from "effect/Predicate"
-import type { JsonSchema } from "../../Tool.ts"
+import type { JsonSchema } from "../contract/Tool.ts"
 import { mapChildren } from "./json-schema.ts"
 
 export interface Document {

@@ -1,10 +1,8 @@
 /** Fits a JSON value to its schema, changing a part only where it does not fit and exactly one reading of it does. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import type { Issue } from "../contract/failures.ts"
-import type { Repair } from "../../Outcome.ts"
-import { sameJson } from "../base/json.ts"
-import { maxRepairs, type Reading, readJson } from "../base/json-reader.ts"
+import { maxRepairs, type Reading, readJson, sameJson } from "../base/index.ts"
+import type { Issue, Repair } from "../contract/index.ts"
 import type { Choice, Shape } from "./shape.ts"
 
 /** A repair of the value itself, or those under one of its keys. */

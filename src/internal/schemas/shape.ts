@@ -5,8 +5,8 @@
  * what its schema does. At worst that makes a repair look ambiguous, and the call is refused.
  */
 import * as Predicate from "effect/Predicate"
-import type { JsonSchema } from "../../Tool.ts"
-import { sameJson } from "../base/json.ts"
+import { sameJson } from "../base/index.ts"
+import type { JsonSchema } from "../contract/Tool.ts"
 import { type Document, indexDocument } from "./refs.ts"
 
 /** A value must fit one of these. */

@@ -2,15 +2,14 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import type { Issue } from "../contract/failures.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import { canonical, shorten } from "../base/index.ts"
+import type { Issue } from "../contract/index.ts"
+import type { JsonSchema } from "../contract/Tool.ts"
 import { type Check, type Checked, type Codec, isReady } from "./check.ts"
 import { maxIssues, show, undeclaredKey, valueAt } from "./issues.ts"
-import { canonical } from "../base/json.ts"
 import { mapChildren, without } from "./json-schema.ts"
 import { Reshaper } from "./reshape.ts"
 import { type Choice, choiceOf } from "./shape.ts"
-import { shorten } from "../base/text.ts"
 
 interface Result {
   readonly value?: unknown

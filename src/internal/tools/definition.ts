@@ -2,10 +2,10 @@
 import type * as Effect from "effect/Effect"
 import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
-import type * as Tool from "../../Tool.ts"
-import type { Toolkit } from "../../Toolkit.ts"
-import type { Codec } from "../schemas/check.ts"
-import type { CallState } from "../pipeline/call.ts"
+import type * as Tool from "../contract/Tool.ts"
+import type { Toolkit } from "../contract/Toolkit.ts"
+import type { CallState } from "../pipeline/index.ts"
+import type { Codec } from "../schemas/index.ts"
 
 export type Work = Effect.Effect<unknown, unknown>
 export type Middleware = (next: Work, call: Tool.Invocation) => Work

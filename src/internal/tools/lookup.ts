@@ -1,11 +1,10 @@
 /** Stage 1: from a name to a tool. Names come from a model, so they are only ever keys of a `Map`. */
 import * as Predicate from "effect/Predicate"
-import { ToolNotFound } from "../contract/failures.ts"
-import type * as Tool from "../../Tool.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { nearest, quote, wireName } from "../base/index.ts"
+import { ToolNotFound } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import type { Toolkit } from "../contract/Toolkit.ts"
 import { definitionOf, isTool, pipeable } from "./definition.ts"
-import { nearest, wireName } from "../base/names.ts"
-import { quote } from "../base/text.ts"
 
 interface Index {
   /** By name and by alias. */

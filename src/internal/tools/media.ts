@@ -1,7 +1,7 @@
 import * as Encoding from "effect/Encoding"
-import type { Media } from "../../Outcome.ts"
-import type { Attachment } from "../../Tool.ts"
-import { quote, wellFormed } from "../base/text.ts"
+import { quote, wellFormed } from "../base/index.ts"
+import type { Media } from "../contract/index.ts"
+import type { Attachment } from "../contract/Tool.ts"
 
 const base64 = (data: Attachment["data"]): string => {
   if (data instanceof Uint8Array) return Encoding.encodeBase64(data)

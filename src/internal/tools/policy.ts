@@ -1,14 +1,10 @@
 /** Turns rules into gates on tools, and gates into one judgement of a call. */
-import type { Rule, RuleOptions, Verdict } from "../../Permission.ts"
-import type * as Tool from "../../Tool.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { quote } from "../base/index.ts"
+import type { Matcher, Rule, Verdict } from "../contract/Permission.ts"
+import type * as Tool from "../contract/Tool.ts"
+import type { Toolkit } from "../contract/Toolkit.ts"
 import { definitionOf, type Judgement, revise } from "./definition.ts"
 import { assemble, everyTool } from "./lookup.ts"
-import { quote } from "../base/text.ts"
-
-export interface Matcher extends RuleOptions<unknown> {
-  readonly target: Tool.Any | string | RegExp
-}
 
 type Preset = "ask" | "read-only" | "unattended" | "allow"
 

@@ -2,13 +2,10 @@
 import * as Duration from "effect/Duration"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import type * as Tool from "../../Tool.ts"
-import type { Codec } from "../schemas/check.ts"
-import { compileInput, compileResult } from "../schemas/codec.ts"
+import { messageOf, nearest, quote } from "../base/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { type Codec, compileInput, compileResult } from "../schemas/index.ts"
 import { build, type Definition } from "./definition.ts"
-import { messageOf } from "../base/describe.ts"
-import { nearest } from "../base/names.ts"
-import { quote } from "../base/text.ts"
 
 export type Options<Run> = Tool.Options<unknown, unknown, unknown> & { readonly run: Run }
 

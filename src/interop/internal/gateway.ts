@@ -1,15 +1,12 @@
 /** The way into the pipeline for a host that hands over calls one at a time, as MCP and other frameworks do. */
 import * as Effect from "effect/Effect"
-import type { Event, Options } from "../../Batch.ts"
-import { enter } from "../../internal/routes/dispatch.ts"
-import { CallQueue } from "../../internal/control/schedule.ts"
-import { Session, type SessionOptions } from "../../internal/pipeline/session.ts"
-import { type Settings, settingsOf } from "../../internal/pipeline/settings.ts"
-import { shield } from "../../internal/control/supervise.ts"
-import { guarded } from "../../internal/pipeline/telemetry.ts"
-import type { Outcome } from "../../Outcome.ts"
-import type { ToolCall } from "../../internal/contract/ToolCall.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { guarded } from "../../internal/base/index.ts"
+import type { Event, Options } from "../../internal/contract/Batch.ts"
+import type { Outcome, ToolCall } from "../../internal/contract/index.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import { CallQueue, shield } from "../../internal/control/index.ts"
+import { Session, type SessionOptions, type Settings, settingsOf } from "../../internal/pipeline/index.ts"
+import { enter } from "../../internal/routes/index.ts"
 
 export interface Answered {
   readonly outcome: Outcome

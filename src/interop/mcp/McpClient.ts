@@ -4,9 +4,9 @@ import * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import type * as Scope from "effect/Scope"
 import type * as Stream from "effect/Stream"
-import { withPeers } from "../../internal/base/peers.ts"
-import type { Tool } from "../../Tool.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { withPeers } from "../../internal/base/index.ts"
+import type { Tool } from "../../internal/contract/Tool.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
 import type { McpDisconnected, McpStartFailed, McpToolError } from "./failures.ts"
 
 type Secrets = Readonly<Record<string, string | Redacted.Redacted>>

@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import type { Reply } from "../Reply.ts"
 import { readAnthropic } from "./anthropic-reply.ts"
-import { type Assembler, type Fields, fields, keep, records, severalReplies, string } from "./body.ts"
+import { type Assembler, fields, type Fields, keep, records, severalReplies, string } from "./body.ts"
 import { parseExact } from "./exact-json.ts"
 
 interface Draft {

@@ -1,8 +1,8 @@
 /** Sorts attachments into what all three formats take. The rest becomes a note, or the request would be refused. */
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
-import { quote, shorten } from "../../internal/base/text.ts"
-import type { Media } from "../../Outcome.ts"
+import { quote, shorten } from "../../internal/base/index.ts"
+import type { Media } from "../../internal/contract/index.ts"
 
 const images = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const
 export type ImageType = (typeof images)[number]

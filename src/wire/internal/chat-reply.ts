@@ -1,6 +1,6 @@
 /** From a Chat Completions message to a `Reply`. */
 import type { FinishReason, Reply } from "../Reply.ts"
-import { type Fields, fields, idOf, keep, records, string, throwIfError, toCall, tokens } from "./body.ts"
+import { fields, type Fields, idOf, keep, records, string, throwIfError, toCall, tokens } from "./body.ts"
 import { exactArguments } from "./exact-json.ts"
 
 const reasons = new Map<unknown, FinishReason>([

@@ -1,6 +1,6 @@
 /** Builds a Chat Completions body from its chunks. */
 import type { Reply } from "../Reply.ts"
-import { type Assembler, type Fields, fields, keep, records, severalReplies, throwIfError } from "./body.ts"
+import { type Assembler, fields, type Fields, keep, records, severalReplies, throwIfError } from "./body.ts"
 import { CallDrafts } from "./chat-calls.ts"
 import { mergeInto } from "./chat-fields.ts"
 import { isEchoed, readChat } from "./chat-reply.ts"

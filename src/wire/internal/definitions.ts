@@ -1,9 +1,8 @@
 /** A toolkit as each provider takes it, and what had to change for that. */
 import * as Either from "effect/Either"
-import { wireName } from "../../internal/base/names.ts"
-import { quote } from "../../internal/base/text.ts"
-import type * as Tool from "../../Tool.ts"
-import type { Toolkit } from "../../Toolkit.ts"
+import { quote, wireName } from "../../internal/base/index.ts"
+import type * as Tool from "../../internal/contract/Tool.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
 import { propertiesOf, type Report } from "../lowering/common.ts"
 import { gemini } from "../lowering/gemini.ts"
 import { anthropicLimits, openAiLimits, type SizeCheck } from "../lowering/limits.ts"

@@ -1,6 +1,6 @@
 /** Keeps the digits of integers beyond 2^53 in formats that send arguments as objects, where `JSON.parse` rounds them. */
 import * as Predicate from "effect/Predicate"
-import { randomId } from "../../internal/base/names.ts"
+import { randomId } from "../../internal/base/index.ts"
 
 class LongInteger {
   constructor(readonly digits: string) {}

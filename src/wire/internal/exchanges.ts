@@ -1,11 +1,9 @@
 /** Pairs each call with its result, in a form that a provider accepts whatever the model wrote. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { digest, wireName } from "../../internal/base/names.ts"
-import { defaultLimits, parseArguments, widestLimits } from "../../internal/arguments/parse.ts"
-import { quote, wellFormed } from "../../internal/base/text.ts"
-import type { Media } from "../../Outcome.ts"
-import type { ToolCall } from "../../internal/contract/ToolCall.ts"
+import { defaultLimits, parseArguments, widestLimits } from "../../internal/arguments/index.ts"
+import { digest, quote, wellFormed, wireName } from "../../internal/base/index.ts"
+import type { Media, ToolCall } from "../../internal/contract/index.ts"
 import type { Reply, Result } from "../Reply.ts"
 import { type Fields, records } from "./body.ts"
 

@@ -1,7 +1,7 @@
 /** From a Responses body to a `Reply`. */
-import type { ToolCall } from "../../internal/contract/ToolCall.ts"
+import type { ToolCall } from "../../internal/contract/index.ts"
 import type { FinishReason, Reply } from "../Reply.ts"
-import { type Fields, fields, idOf, keep, records, string, toCall, tokens } from "./body.ts"
+import { fields, type Fields, idOf, keep, records, string, toCall, tokens } from "./body.ts"
 import { exactArguments } from "./exact-json.ts"
 
 export const isCallItem = (item: Fields): boolean =>

@@ -1,6 +1,6 @@
 /** Builds a Responses body from its events. */
 import type { Reply } from "../Reply.ts"
-import { type Assembler, type Fields, fields, idOf, records, severalReplies, string, throwIfError } from "./body.ts"
+import { type Assembler, fields, type Fields, idOf, records, severalReplies, string, throwIfError } from "./body.ts"
 import { isCallItem, readResponses } from "./responses-reply.ts"
 
 interface Draft {

@@ -1,6 +1,6 @@
 /** Finds calls that a model wrote into its text, and tells them from examples that it quotes. */
-import { digest } from "../../internal/base/names.ts"
-import type { ToolCall } from "../../internal/contract/ToolCall.ts"
+import { digest } from "../../internal/base/index.ts"
+import type { ToolCall } from "../../internal/contract/index.ts"
 import type { Reply } from "../Reply.ts"
 
 export interface TextCall {

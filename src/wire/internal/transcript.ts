@@ -1,10 +1,8 @@
 /** Keeps a conversation fit to send. */
-import { errorToJson } from "../../internal/base/describe.ts"
-import type { Outcome } from "../../Outcome.ts"
-import type { ToolCall } from "../../internal/contract/ToolCall.ts"
-import { missing } from "./exchanges.ts"
-import type { Reply, Result, Usage } from "../Reply.ts"
+import type { Outcome, ToolCall } from "../../internal/contract/index.ts"
 import type { AssistantMessage, Message, ToolMessage } from "../Message.ts"
+import type { Reply, Result, Usage } from "../Reply.ts"
+import { missing } from "./exchanges.ts"
 
 export const noUsage: Usage = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, reasoningTokens: 0 }
 
@@ -77,9 +75,3 @@ export const resultsAfter = (messages: ReadonlyArray<Message>, at: number): Arra
     results.push({ _tag: next.outcome, callId: next.callId, text: next.content, media: next.media ?? [] })
   }
 }
-
-/** Keeps the messages whole, and leaves out the outcomes, whose values need not be JSON. */
-export const runErrorToJson = (error: Error & { readonly messages: ReadonlyArray<Message> }): object => ({
-  ...errorToJson(error, ["messages", "outcomes"]),
-  messages: error.messages
-})

@@ -1,8 +1,8 @@
 /** A conversation as another framework's model takes it: each assistant turn together with its results. */
+import { wellFormed } from "../../internal/base/index.ts"
 import type { AssistantMessage, Message, UserMessage } from "../Message.ts"
-import { noUsage, resultsAfter } from "./transcript.ts"
-import { wellFormed } from "../../internal/base/text.ts"
 import { type Exchange, exchanges } from "./exchanges.ts"
+import { noUsage, resultsAfter } from "./transcript.ts"
 
 export interface AssistantTurn extends AssistantMessage {
   /** In call order, with ids that every provider accepts and that are unique in the conversation. */

@@ -1,8 +1,8 @@
 /** What every provider's lowering of a schema uses. Lowering changes only what a model is shown, never validation. */
 import * as Predicate from "effect/Predicate"
-import { sameJson } from "../../internal/base/json.ts"
-import { without } from "../../internal/schemas/json-schema.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import { sameJson } from "../../internal/base/index.ts"
+import type { JsonSchema } from "../../internal/contract/Tool.ts"
+import { without } from "../../internal/schemas/index.ts"
 
 /** Reports a change at a place such as `rows[].qty`. */
 export type Report = (at: string, message: string) => void

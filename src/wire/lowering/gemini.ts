@@ -1,7 +1,7 @@
 /** The part of JSON Schema that Gemini's function declarations take, which comes from OpenAPI 3.0. */
 import * as Predicate from "effect/Predicate"
-import { without } from "../../internal/schemas/json-schema.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import type { JsonSchema } from "../../internal/contract/Tool.ts"
+import { without } from "../../internal/schemas/index.ts"
 import {
   asSchema,
   below,

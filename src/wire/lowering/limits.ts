@@ -1,6 +1,6 @@
 /** The size limits of strict mode. Each check gives the limit that a strict schema passes, if any. */
-import { indexDocument } from "../../internal/schemas/refs.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import type { JsonSchema } from "../../internal/contract/Tool.ts"
+import { indexDocument } from "../../internal/schemas/index.ts"
 import { asSchema, propertiesOf, refOf, requiredOf, schemasIn, valuesOf } from "./common.ts"
 
 export type SizeCheck = (schema: JsonSchema) => string | undefined

@@ -1,8 +1,7 @@
 /** Brings any schema to one form, with the plain object at its root that every provider wants. */
 import * as Predicate from "effect/Predicate"
-import { mapChildren, without } from "../../internal/schemas/json-schema.ts"
-import { indexDocument } from "../../internal/schemas/refs.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import type { JsonSchema } from "../../internal/contract/Tool.ts"
+import { indexDocument, mapChildren, without } from "../../internal/schemas/index.ts"
 import {
   addToDescription,
   asSchema,

@@ -1,6 +1,6 @@
 /** Without strict mode, OpenAI and Anthropic take nearly any schema below an object root. */
-import { mapChildren } from "../../internal/schemas/json-schema.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import type { JsonSchema } from "../../internal/contract/Tool.ts"
+import { mapChildren } from "../../internal/schemas/index.ts"
 import { asSchema, type Normal, refOf, typesOf, withDefs } from "./common.ts"
 
 export const plain = ({ defs, root }: Normal): JsonSchema => {

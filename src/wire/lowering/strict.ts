@@ -1,8 +1,8 @@
 /** The strict subsets of OpenAI and Anthropic. */
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { without } from "../../internal/schemas/json-schema.ts"
-import type { JsonSchema } from "../../Tool.ts"
+import type { JsonSchema } from "../../internal/contract/Tool.ts"
+import { without } from "../../internal/schemas/index.ts"
 import {
   asSchema,
   below,

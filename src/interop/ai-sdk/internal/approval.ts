@@ -1,11 +1,9 @@
 /** Reads the SDK's approvals from its messages, and puts them in the place of our `Approver`. */
 import type { ModelMessage } from "ai"
-import { definitionOf, type Judgement, revise } from "../../../internal/tools/definition.ts"
-import { sameJson } from "../../../internal/base/json.ts"
-import { wireName } from "../../../internal/base/names.ts"
-import { judge } from "../../../internal/tools/policy.ts"
-import type * as Tool from "../../../Tool.ts"
-import type { ToolCall } from "../../../internal/contract/ToolCall.ts"
+import { sameJson, wireName } from "../../../internal/base/index.ts"
+import type { ToolCall } from "../../../internal/contract/index.ts"
+import type * as Tool from "../../../internal/contract/Tool.ts"
+import { definitionOf, judge, type Judgement, revise } from "../../../internal/tools/index.ts"
 
 /** The id of the approval that the messages end with for this very call, unless the call already has its result. */
 export const approvalOf = (messages: ReadonlyArray<ModelMessage>, call: ToolCall): string | undefined => {

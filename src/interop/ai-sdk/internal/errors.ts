@@ -1,4 +1,4 @@
-import type { Outcome } from "../../../Outcome.ts"
+import type { Outcome } from "../../../internal/contract/index.ts"
 
 /**
  * Gives `error` both views of an outcome. The SDK sends the model `error.toString()`, which would put the error's name

@@ -2,15 +2,11 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
-import { decode } from "../../../internal/arguments/decode.ts"
-import type { Judgement } from "../../../internal/tools/definition.ts"
-import { check } from "../../../internal/pipeline/outcomes.ts"
-import { parseArguments } from "../../../internal/arguments/parse.ts"
-import { judge } from "../../../internal/tools/policy.ts"
-import { Session } from "../../../internal/pipeline/session.ts"
-import type { Settings } from "../../../internal/pipeline/settings.ts"
-import { inSurroundings } from "../../../internal/control/surroundings.ts"
-import type * as Tool from "../../../Tool.ts"
+import { decode, parseArguments } from "../../../internal/arguments/index.ts"
+import type * as Tool from "../../../internal/contract/Tool.ts"
+import { inSurroundings } from "../../../internal/control/index.ts"
+import { check, Session, type Settings } from "../../../internal/pipeline/index.ts"
+import { judge, type Judgement } from "../../../internal/tools/index.ts"
 
 export interface Examined {
   /** The JSON that decodes, after any repair. */

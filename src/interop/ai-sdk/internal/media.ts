@@ -1,5 +1,5 @@
-import type { Media } from "../../../Outcome.ts"
-import { toPart } from "../../../wire/internal/attachments.ts"
+import type { Media } from "../../../internal/contract/index.ts"
+import { toPart } from "../../../wire/internal/index.ts"
 
 export type MediaPart =
   | { type: "text"; text: string }

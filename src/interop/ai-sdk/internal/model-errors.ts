@@ -1,17 +1,15 @@
 /** What a provider of the SDK throws or streams, as one of our model errors. */
 import { AISDKError, APICallError, InvalidResponseDataError } from "ai"
 import * as Either from "effect/Either"
-import { classify } from "../../../model/classify.ts"
-import type { Advice } from "../../../model/retry.ts"
+import { messageOf, oneLine } from "../../../internal/base/index.ts"
+import { type Advice, classify } from "../../../model/index.ts"
 import {
   ModelAuthenticationFailed,
   ModelConfigError,
   type ModelError,
   ModelNetworkError
-} from "../../../model/failures.ts"
-import { messageOf } from "../../../internal/base/describe.ts"
-import { oneLine } from "../../../internal/base/text.ts"
-import { fields, string } from "../../../wire/internal/body.ts"
+} from "../../../model/ModelError.ts"
+import { fields, string } from "../../../wire/internal/index.ts"
 import { InvalidReply } from "../../../wire/Reply.ts"
 
 /** The key is the provider's secret, so it cannot be searched for. `fetch` quotes a bad header whole. */

@@ -1,11 +1,10 @@
 /** The SDK's `toModelOutput` as the model's view of a result. The host still gets the whole value. */
 import type { Tool as SdkTool } from "ai"
 import * as Effect from "effect/Effect"
-import type { CallState } from "../../../internal/pipeline/call.ts"
-import { definitionOf, revise } from "../../../internal/tools/definition.ts"
-import { toMedia } from "../../../internal/tools/media.ts"
-import type * as Tool from "../../../Tool.ts"
-import { fields, string } from "../../../wire/internal/body.ts"
+import type * as Tool from "../../../internal/contract/Tool.ts"
+import type { CallState } from "../../../internal/pipeline/index.ts"
+import { definitionOf, revise, toMedia } from "../../../internal/tools/index.ts"
+import { fields, string } from "../../../wire/internal/index.ts"
 
 type Convert = NonNullable<SdkTool<unknown, unknown>["toModelOutput"]>
 type Output = Awaited<ReturnType<Convert>>

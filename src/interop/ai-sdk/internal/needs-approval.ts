@@ -2,9 +2,9 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { type Check, whenReady } from "../../../internal/schemas/check.ts"
-import { definitionOf, type Judgement, revise } from "../../../internal/tools/definition.ts"
-import type * as Tool from "../../../Tool.ts"
+import type * as Tool from "../../../internal/contract/Tool.ts"
+import { type Check, whenReady } from "../../../internal/schemas/index.ts"
+import { definitionOf, type Judgement, revise } from "../../../internal/tools/index.ts"
 
 /** A gate cannot wait, and `needs` may be async. So it is asked as the last step of decoding, and the gate reads the answer. */
 export const askWhen = (tool: Tool.Any, needs: (input: unknown) => Promise<boolean>): Tool.Any => {

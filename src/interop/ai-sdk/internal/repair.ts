@@ -1,9 +1,8 @@
 /** The SDK's repair hook. It is the only place where the SDK shows the text that the model wrote. */
 import { NoSuchToolError, type ToolCallRepairFunction, type ToolSet } from "ai"
-import { definitionOf } from "../../../internal/tools/definition.ts"
-import { assemble, lookUp, lookUpIgnoringCase } from "../../../internal/tools/lookup.ts"
-import { wireName } from "../../../internal/base/names.ts"
-import type { Toolkit } from "../../../Toolkit.ts"
+import { wireName } from "../../../internal/base/index.ts"
+import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
+import { assemble, definitionOf, lookUp, lookUpIgnoringCase } from "../../../internal/tools/index.ts"
 import { carrying } from "./errors.ts"
 import type { Host } from "./host.ts"
 

@@ -1,10 +1,15 @@
 /** A model request as a provider of the SDK takes it. */
-import { noUsage } from "../../../wire/internal/transcript.ts"
+import { wireName } from "../../../internal/base/index.ts"
 import type { Model } from "../../../model/Model.ts"
-import { wireName } from "../../../internal/base/names.ts"
-import { declare } from "../../../wire/internal/definitions.ts"
-import { type Exchange, sanitise, weave } from "../../../wire/internal/exchanges.ts"
-import { type AssistantTurn, turnsOf } from "../../../wire/internal/turns.ts"
+import {
+  type AssistantTurn,
+  declare,
+  type Exchange,
+  noUsage,
+  sanitise,
+  turnsOf,
+  weave
+} from "../../../wire/internal/index.ts"
 import { mediaPart } from "./media.ts"
 import type { AssistantPart, CallOptions, PromptMessage } from "./provider.ts"
 import { format } from "./reply.ts"

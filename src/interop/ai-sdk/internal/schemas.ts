@@ -2,7 +2,7 @@
 import { asSchema, type FlexibleSchema, type Schema as SdkSchema } from "ai"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { isStandard } from "../../../internal/schemas/standard-schema.ts"
+import { isStandard } from "../../../internal/schemas/index.ts"
 import { fromJsonSchema } from "../../../schema/json-schema.ts"
 
 const jsonOf = ({ jsonSchema }: SdkSchema): object => {

@@ -7,8 +7,8 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { noUsage } from "../../../wire/internal/transcript.ts"
-import { type Advice, withRetries } from "../../../model/retry.ts"
+import { messageOf, millis, oneLine, wireName } from "../../../internal/base/index.ts"
+import { type Advice, withRetries } from "../../../model/index.ts"
 import type { Model } from "../../../model/Model.ts"
 import {
   ModelConfigError,
@@ -16,11 +16,8 @@ import {
   ModelNetworkError,
   ModelServerError,
   ModelTimeout
-} from "../../../model/failures.ts"
-import { messageOf } from "../../../internal/base/describe.ts"
-import { wireName } from "../../../internal/base/names.ts"
-import { millis } from "../../../internal/pipeline/settings.ts"
-import { oneLine } from "../../../internal/base/text.ts"
+} from "../../../model/ModelError.ts"
+import { noUsage } from "../../../wire/internal/index.ts"
 import type { LayerOptions } from "../EffectAi.ts"
 import { declarations } from "./declarations.ts"
 import { fromAiError, fromErrorPart } from "./failures.ts"

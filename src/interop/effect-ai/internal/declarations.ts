@@ -1,8 +1,8 @@
 /** Our tools as `@effect/ai` describes them to a provider, in a form that leaves all checking to the pipeline. */
 import * as AiTool from "@effect/ai/Tool"
 import * as Schema from "effect/Schema"
-import type { Toolkit } from "../../../Toolkit.ts"
-import { declare } from "../../../wire/internal/definitions.ts"
+import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
+import { declare } from "../../../wire/internal/index.ts"
 import type { SchemaOptions } from "../EffectAi.ts"
 
 /** By the name that the provider sees. */

@@ -2,12 +2,18 @@
 import * as Prompt from "@effect/ai/Prompt"
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
-import { noUsage } from "../../../wire/internal/transcript.ts"
+import {
+  type AssistantTurn,
+  type Exchange,
+  type Fields,
+  noUsage,
+  type Parts,
+  sanitise,
+  toPart,
+  turnsOf,
+  weave
+} from "../../../wire/internal/index.ts"
 import type { Message } from "../../../wire/Message.ts"
-import { type Parts, toPart } from "../../../wire/internal/attachments.ts"
-import type { Fields } from "../../../wire/internal/body.ts"
-import { type Exchange, sanitise, weave } from "../../../wire/internal/exchanges.ts"
-import { type AssistantTurn, turnsOf } from "../../../wire/internal/turns.ts"
 import { format } from "./reply.ts"
 
 const text = (content: string): Fields => ({ type: "text", text: content })

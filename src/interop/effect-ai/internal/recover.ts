@@ -2,12 +2,11 @@
 import type { MalformedOutput } from "@effect/ai/AiError"
 import * as Chunk from "effect/Chunk"
 import * as ParseResult from "effect/ParseResult"
-import { lookUp, notFound } from "../../../internal/tools/lookup.ts"
-import { wireName } from "../../../internal/base/names.ts"
-import { failureText } from "../../../internal/pipeline/present.ts"
-import { shorten, wellFormed } from "../../../internal/base/text.ts"
-import type { Toolkit } from "../../../Toolkit.ts"
-import { type Fields, records, string } from "../../../wire/internal/body.ts"
+import { shorten, wellFormed, wireName } from "../../../internal/base/index.ts"
+import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
+import { failureText } from "../../../internal/pipeline/index.ts"
+import { lookUp, notFound } from "../../../internal/tools/index.ts"
+import { type Fields, records, string } from "../../../wire/internal/index.ts"
 import type { Part } from "./reply.ts"
 
 /** What failed to decode: all the parts of a whole reply, or one chunk of a stream. */

@@ -1,11 +1,8 @@
 /** Builds a reply from `@effect/ai`'s parts, whole or streamed. */
 import type * as Response from "@effect/ai/Response"
-import { noUsage } from "../../../wire/internal/transcript.ts"
+import type { ToolCall } from "../../../internal/contract/index.ts"
 import type { Model } from "../../../model/Model.ts"
-import type { ToolCall } from "../../../internal/contract/ToolCall.ts"
-import { type Fields, fields, keep, tokens } from "../../../wire/internal/body.ts"
-import { sanitise } from "../../../wire/internal/exchanges.ts"
-import { reportTextCalls } from "../../../wire/internal/text-calls.ts"
+import { fields, type Fields, keep, noUsage, reportTextCalls, sanitise, tokens } from "../../../wire/internal/index.ts"
 import type { FinishReason, Reply } from "../../../wire/Reply.ts"
 import { argumentsOf } from "./declarations.ts"
 

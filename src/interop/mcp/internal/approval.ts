@@ -1,7 +1,7 @@
 /** An approval as an MCP elicitation. */
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server"
-import type { Approver } from "../../../internal/contract/Approver.ts"
-import { printable } from "../../../internal/base/text.ts"
+import { printable } from "../../../internal/base/index.ts"
+import type { Approver } from "../../../internal/contract/index.ts"
 
 /** A bare `elicitation: {}` means forms. */
 export const canAsk = (capabilities: unknown): boolean => {

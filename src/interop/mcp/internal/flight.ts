@@ -3,7 +3,7 @@
  * stays alive between the two, so a script that asks halfway through repeats nothing.
  */
 import type { ServerContext } from "@modelcontextprotocol/server"
-import type { Approver } from "../../../internal/contract/Approver.ts"
+import type { Approver } from "../../../internal/contract/index.ts"
 import type { Answered } from "../../internal/gateway.ts"
 import { ProgressSender } from "./progress.ts"
 

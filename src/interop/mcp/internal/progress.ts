@@ -1,6 +1,6 @@
 /** A handler's progress as MCP notifications. */
 import type { ServerContext } from "@modelcontextprotocol/server"
-import { shorten, wellFormed } from "../../../internal/base/text.ts"
+import { shorten, wellFormed } from "../../../internal/base/index.ts"
 
 /** Further updates are dropped while this many wait for a slow client. */
 const maxUnsent = 256

@@ -4,8 +4,8 @@ import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/s
 import * as Effect from "effect/Effect"
 import * as Runtime from "effect/Runtime"
 import type * as Scope from "effect/Scope"
-import { oneLine } from "../../../internal/base/text.ts"
-import type { Toolkit } from "../../../Toolkit.ts"
+import { oneLine } from "../../../internal/base/index.ts"
+import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
 import type { StdioOptions } from "../McpServer.ts"
 import { makeHost } from "./host.ts"
 

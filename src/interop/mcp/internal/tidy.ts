@@ -1,7 +1,7 @@
 /** The SDK refuses a whole list, or a whole result, over one flaw. This mends or sets aside the flawed part first. */
 import { isSpecType, type JSONRPCMessage } from "@modelcontextprotocol/client"
 import * as Predicate from "effect/Predicate"
-import { type Fields, fields, keep, string } from "../../../wire/internal/body.ts"
+import { fields, type Fields, keep, string } from "../../../wire/internal/index.ts"
 
 /** Many serialisers write `null` for a field that is absent. */
 const present = (value: unknown): Fields => keep(fields(value), (_, field) => field !== null)

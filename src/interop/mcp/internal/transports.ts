@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/client"
 import { getDefaultEnvironment, StdioClientTransport } from "@modelcontextprotocol/client/stdio"
 import * as Redacted from "effect/Redacted"
-import { quote } from "../../../internal/base/text.ts"
+import { quote } from "../../../internal/base/index.ts"
 import type { Command, Endpoint } from "../McpClient.ts"
 
 /** The `data` of the error that stands in for an answer that will never come. */

@@ -1,10 +1,10 @@
+/** The failures that hold the outcomes of other calls: that of a batch, and that of a call under a script. */
 import * as Cause from "effect/Cause"
 import * as Data from "effect/Data"
 import * as Predicate from "effect/Predicate"
-import type { ToolFailure } from "./failures.ts"
-import { messageOf, snapshot } from "../base/describe.ts"
-import { oneLine } from "../base/text.ts"
-import type { Outcome } from "../../Outcome.ts"
+import { errorToJson, messageOf, oneLine, quote, snapshot } from "../base/index.ts"
+import type { OfCall, ToolFailure } from "./failures.ts"
+import type { Outcome } from "./Outcome.ts"
 
 const line = (failure: unknown): string => {
   const call =
@@ -45,5 +45,32 @@ export class ToolBatchError<out E = ToolFailure, A = unknown> extends Data.Tagge
       failures: this.failures.map((failure) => snapshot(failure)),
       outcomes: this.outcomes.map(({ _tag, callId, text, toolName }) => ({ _tag, callId, toolName, text }))
     }
+  }
+}
+
+/** What a script did before it ended, whether it succeeded or failed. */
+export interface ScriptTrace<out O = Outcome> {
+  /** What it wrote to `console`, a line for each call, and then any warnings of the runtime. */
+  readonly logs: ReadonlyArray<string>
+  /** One for each tool call that it made, in call order, also those that it caught or never awaited. */
+  readonly outcomes: ReadonlyArray<O>
+}
+
+/** A tool failed under a script, which did not catch the failure. */
+export class HostToolError<out E = ToolFailure> extends Data.TaggedError("HostToolError")<
+  OfCall<string> &
+    ScriptTrace & {
+      /** The typed failure of the call. */
+      readonly error: E
+      /** The script's line that made the call. */
+      readonly line: number | undefined
+    }
+> {
+  readonly code = "CODE_MODE_HOST_TOOL_ERROR"
+  override get message(): string {
+    return `The script did not catch a failure of ${quote(this.toolName)}: ${messageOf(this.error)}`
+  }
+  override toJSON(): object {
+    return errorToJson(this)
   }
 }

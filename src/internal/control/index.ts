@@ -1,0 +1,5 @@
+export { Approvals } from "./approvals.ts"
+export { withLocks } from "./locks.ts"
+export { CallQueue, type Place } from "./schedule.ts"
+export { Control, shield, supervise, type Supervised } from "./supervise.ts"
+export { currentSession, inSurroundings, type Surroundings } from "./surroundings.ts"

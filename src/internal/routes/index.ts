@@ -1,0 +1,5 @@
+export { runAll } from "./all.ts"
+export { runBatch, runShielded, settleBatch, startBatch, streamBatch } from "./batch.ts"
+export { callDirectly } from "./direct.ts"
+export { enter, normalise } from "./dispatch.ts"
+export { recover } from "./members.ts"
