@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Schema } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
-import { call, errorOf, kind, once, SECRET, valueOf } from "./support/core.ts"
+import { call, errorOf, kind, once, SECRET, valueOf } from "../support/core.ts"
 
 const echo = <A extends object>(input: Schema.Schema<A, any>) =>
   Tool.make("t", { description: "", input, run: Effect.succeed })

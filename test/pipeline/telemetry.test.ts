@@ -2,7 +2,7 @@ import { inspect } from "node:util"
 import { expect, it } from "@effect/vitest"
 import { Effect, Logger, Metric, MetricState, Option, Schema, Tracer } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
-import { call, errorOf, kind, SECRET, silent } from "./support/core.ts"
+import { call, errorOf, kind, SECRET, silent } from "../support/core.ts"
 
 const lookup = Tool.make("lookup", {
   description: "Looks up.",

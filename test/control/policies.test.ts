@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Cause, Clock, Effect, Schedule, Schema } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
-import { call, errorOf, kind, once, silent, valueOf, within } from "./support/core.ts"
+import { call, errorOf, kind, once, silent, valueOf, within } from "../support/core.ts"
 
 describe("Tool.retry", () => {
   const flaky = (failures: number, flags: object = { idempotent: true }) => {

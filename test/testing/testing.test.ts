@@ -4,8 +4,8 @@ import { Batch, Tool, Toolkit } from "effect-toolcall"
 import { Model } from "effect-toolcall/agent"
 import { Calls, checkToolkit, injectFaults, ScriptedModel } from "effect-toolcall/testing"
 import { z } from "zod"
-import { bank } from "./support/bank.ts"
-import { call, kind, seeded, silent } from "./support/core.ts"
+import { bank } from "../support/bank.ts"
+import { call, kind, seeded, silent } from "../support/core.ts"
 
 const description = ""
 const toolkit = Toolkit.make(

@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
-import { call, errorOf, kind } from "./support/core.ts"
+import { call, errorOf, kind } from "../support/core.ts"
 
 const tool = <const Name extends string>(name: Name, description = "") =>
   Tool.make(name, { description, run: () => Effect.succeed(name) })

@@ -1,8 +1,8 @@
 import { expect, it } from "@effect/vitest"
 import { Cause, Chunk, Effect, Exit, FastCheck as fc, Schedule, Schema, Stream } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
-import { kind, SECRET, seeded, silent } from "./support/core.ts"
-import { inVirtualTime } from "./support/virtual-time.ts"
+import { kind, SECRET, seeded, silent } from "../support/core.ts"
+import { inVirtualTime } from "../support/virtual-time.ts"
 
 const endings = {
   succeed: "Success",

@@ -12,7 +12,7 @@ import {
   silent,
   valueOf,
   within
-} from "./support/core.ts"
+} from "../support/core.ts"
 
 class SoldOut extends Schema.TaggedError<SoldOut>()("SoldOut", { sku: Schema.String }) {}
 class SqlError extends Data.TaggedError("SqlError")<{ message: string }> {}

@@ -4,8 +4,8 @@ import { Deferred, Effect, Layer, TestClock } from "effect"
 import { Approver, Batch, Permission, Tool, Toolkit } from "effect-toolcall"
 import { CodeMode, Sandbox } from "effect-toolcall/code-mode"
 import { TerminalApprover } from "effect-toolcall/terminal"
-import { bank } from "./support/bank.ts"
-import { call, errorOf, kind, SECRET, silent, valueOf, within } from "./support/core.ts"
+import { bank } from "../support/bank.ts"
+import { call, errorOf, kind, SECRET, silent, valueOf, within } from "../support/core.ts"
 
 const approver = (decide: (request: Approver.Request) => Approver.Decision = () => ({ _tag: "Approve" })) => {
   const rounds: Array<Array<string>> = []

@@ -2,7 +2,7 @@ import { inspect } from "node:util"
 import { describe, expect, it } from "@effect/vitest"
 import { Cause, Chunk, Effect, Exit, Fiber, Schedule, Schema, Stream, TestClock } from "effect"
 import { Batch, Outcome, Tool, ToolBatchError, Toolkit } from "effect-toolcall"
-import { call, errorOf, kind, SECRET, silent, within } from "./support/core.ts"
+import { call, errorOf, kind, SECRET, silent, within } from "../support/core.ts"
 
 const setUp = () => {
   const log: Array<string> = []

@@ -2,8 +2,8 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect, FastCheck as fc, Schema } from "effect"
 import { Batch, Tool, Toolkit } from "effect-toolcall"
 import { fromJsonSchema } from "effect-toolcall/json-schema"
-import { call, errorOf, kind, once, seeded, valueOf } from "./support/core.ts"
-import { manglings } from "../src/testing/manglings.ts"
+import { call, errorOf, kind, once, seeded, valueOf } from "../support/core.ts"
+import { manglings } from "../../src/testing/manglings.ts"
 
 const echo = (input: Schema.Schema<any, any>) => Tool.make("t", { description: "", input, run: Effect.succeed })
 const fields = (properties: object, rest: object = {}) =>

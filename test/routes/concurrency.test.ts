@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Deferred, Effect, Exit, Fiber, Schema, TestClock } from "effect"
 import { Approver, Batch, Tool, Toolkit } from "effect-toolcall"
 import { vi } from "vitest"
-import { call, errorOf, kind, silent, within } from "./support/core.ts"
+import { call, errorOf, kind, silent, within } from "../support/core.ts"
 
 const tool = <const Name extends string>(name: Name, work: Effect.Effect<unknown>) =>
   Tool.make(name, { description: "", run: () => work })
