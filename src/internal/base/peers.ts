@@ -1,5 +1,6 @@
 /** Loads code that imports optional peers. */
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 
 /** The message says what to install. */
 export class MissingPeer extends Error {
@@ -10,7 +11,7 @@ export class MissingPeer extends Error {
 export const withPeers = <A>(feature: string, packages: string, load: () => Promise<A>): Effect.Effect<A> =>
   Effect.promise(() =>
     load().catch((cause: unknown) => {
-      if (Object(cause).code !== "ERR_MODULE_NOT_FOUND") throw cause
+      if (!Predicate.hasProperty(cause, "code") || cause.code !== "ERR_MODULE_NOT_FOUND") throw cause
       throw new MissingPeer(`${feature} needs packages that are not installed. Run: npm install ${packages}`, { cause })
     })
   )

@@ -1,58 +1,11 @@
 /** Makes an MCP server's tools a toolkit. */
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type * as Redacted from "effect/Redacted"
 import type * as Scope from "effect/Scope"
-import type * as Stream from "effect/Stream"
 import { withPeers } from "../../internal/base/index.ts"
-import type { Tool } from "../../internal/contract/Tool.ts"
-import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import type { McpDisconnected, McpStartFailed, McpToolError } from "./failures.ts"
+import type { Command, Connection, Endpoint, Options } from "./client-types.ts"
+import type { McpStartFailed } from "./failures.ts"
 
-type Secrets = Readonly<Record<string, string | Redacted.Redacted>>
-
-/** A program to start. Of this process's environment it gets only `PATH`, `HOME` and the like. */
-export interface Command {
-  readonly command: string
-  readonly args?: ReadonlyArray<string> | undefined
-  readonly env?: Secrets | undefined
-  readonly cwd?: string | undefined
-}
-
-/** A Streamable HTTP endpoint. */
-export interface Endpoint {
-  readonly url: string
-  readonly headers?: Secrets | undefined
-}
-
-/** Options for `connect`, beside a `Command` or an `Endpoint`. */
-export interface Options {
-  /**
-   * Believes `readOnlyHint` and `idempotentHint`, so that such tools skip approval and can be retried. Default: false.
-   */
-  readonly trustHints?: boolean | undefined
-  /** Each tool's deadline. Default: 5 minutes. */
-  readonly timeout?: Duration.DurationInput | undefined
-  /** For starting the server and listing its tools. Default: 1 minute. */
-  readonly connectTimeout?: Duration.DurationInput | undefined
-  /** After the server dies, the next call starts or reaches it anew. No call runs twice. Default: true. */
-  readonly reconnect?: boolean | undefined
-  /** Default: one that the server speaks. A URL is tried with the newer one first, and a command with the older. */
-  readonly protocol?: "2025-11-25" | "2026-07-28" | undefined
-}
-
-/** A call gives the `structuredContent` of the result if it has any, and otherwise its text. */
-export type Tools = Toolkit<Tool<string, Record<string, unknown>, unknown, McpToolError | McpDisconnected>>
-
-/** A server's tools, for as long as the scope lasts. */
-export interface Connection {
-  /** The tools as they were at the start. One whose schema cannot be used is left out, with a warning in the log. */
-  readonly toolkit: Tools
-  /** The tools as the server last listed them. */
-  readonly latest: Effect.Effect<Tools>
-  /** `latest`, and again each time that the server changes its list. */
-  readonly changes: Stream.Stream<Tools>
-}
+export type { Command, Endpoint, Options, Tools, Connection } from "./client-types.ts"
 
 /** Closing the scope ends the connection, and stops a server that it started. */
 export const connect = (

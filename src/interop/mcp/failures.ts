@@ -1,3 +1,4 @@
+/** The failures of an MCP client or server. */
 import * as Data from "effect/Data"
 import * as Schema from "effect/Schema"
 

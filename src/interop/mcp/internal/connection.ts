@@ -2,25 +2,32 @@
 import { ProtocolError, type Tool as Listed } from "@modelcontextprotocol/client"
 import * as Effect from "effect/Effect"
 import * as Queue from "effect/Queue"
+import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as SubscriptionRef from "effect/SubscriptionRef"
 import { canonical } from "../../../internal/base/index.ts"
+import type { Connection } from "../client-types.ts"
 import { McpDisconnected, type McpStartFailed, McpToolError } from "../failures.ts"
-import type { Connection } from "../McpClient.ts"
 import { type Config, Link, noTimeout } from "./link.ts"
 import { type Send, toolkitOf } from "./remote-tools.ts"
 import { streamLost } from "./transports.ts"
 
-const statusOf = (cause: unknown): unknown => Object(Object(cause).data).status
+const hasStatus = Schema.is(Schema.Struct({ data: Schema.Struct({ status: Schema.Number }) }))
+
+const wasRefused = Schema.is(Schema.Struct({ cause: Schema.Struct({ code: Schema.Literal("ECONNREFUSED") }) }))
+
+const statusOf = (cause: unknown): number | undefined => (hasStatus(cause) ? cause.data.status : undefined)
 
 /** With these, a request is turned away before any tool sees it. */
-const refusals: ReadonlyArray<unknown> = [401, 403, 413, 429]
+const refusals: ReadonlyArray<number | undefined> = [401, 403, 413, 429]
 
 const disconnected = (sent: boolean, cause: unknown): McpDisconnected => {
   const status = statusOf(cause)
-  const what =
-    typeof status === "number" ? `answered with HTTP ${status}` : sent ? "gave no answer" : "is not reachable"
-  const message = `The tool's server ${what}${sent ? ". The call may have had effects; check before you repeat it." : ", so the call did not run."}`
+  const silence = sent ? "gave no answer" : "is not reachable"
+  const what = status === undefined ? silence : `answered with HTTP ${status}`
+  const message = sent
+    ? `The tool's server ${what}. The call may have had effects; check before you repeat it.`
+    : `The tool's server ${what}, so the call did not run.`
   // Outside the schema, so the model never reads it.
   return Object.assign(new McpDisconnected({ message, sent }), { cause })
 }
@@ -29,11 +36,16 @@ export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, 
   Effect.gen(function* () {
     // One pending signal is enough, since a refresh reads the whole list.
     const stale = yield* Queue.dropping<void>(1)
-    const fresh = (): Link => new Link(config, () => void stale.unsafeOffer())
+    const fresh = (): Link => new Link(config, () => stale.unsafeOffer())
     const connect = (next: Link): Effect.Effect<void, McpStartFailed> => Effect.onError(next.connect, () => next.close)
     let link = fresh()
     let closed = false
-    yield* Effect.addFinalizer(() => Effect.suspend(() => ((closed = true), link.close)))
+    yield* Effect.addFinalizer(() =>
+      Effect.suspend(() => {
+        closed = true
+        return link.close
+      })
+    )
     yield* connect(link)
 
     const reconnecting = yield* Effect.makeSemaphore(1)
@@ -43,7 +55,8 @@ export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, 
         return yield* disconnected(false, new Error("The connection is closed."))
       yield* Effect.logWarning(`The MCP server ${link.label} was lost. Connecting again.`)
       yield* link.close
-      yield* Effect.mapError(connect((link = fresh())), (cause) => disconnected(false, cause))
+      link = fresh()
+      yield* Effect.mapError(connect(link), (cause) => disconnected(false, cause))
       yield* stale.offer()
       return link
     }).pipe(reconnecting.withPermits(1))
@@ -64,10 +77,7 @@ export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, 
             const status = statusOf(cause)
             const inSession = used.client.transport?.sessionId !== undefined
             if (inSession && (status === 404 || status === 400)) used.dead = true
-            const turnedAway =
-              (inSession && status === 404) ||
-              refusals.includes(status) ||
-              Object(Object(cause).cause).code === "ECONNREFUSED"
+            const turnedAway = (inSession && status === 404) || refusals.includes(status) || wasRefused(cause)
             return disconnected(!turnedAway, cause)
           }
         })

@@ -30,11 +30,16 @@ export class Flight {
   /** Gives the next turn to one request. `begin` sets the call going, once a cancel of that request can stop it. */
   async follow({ mcpReq }: ServerContext, begin: () => void): Promise<Turn> {
     const stop = (): void => this.controller.abort()
-    const progress = (this.progress = new ProgressSender(mcpReq))
+    const progress = new ProgressSender(mcpReq)
+    this.progress = progress
     if (mcpReq.signal.aborted) stop()
     mcpReq.signal.addEventListener("abort", stop)
     begin()
-    if (this.turns.length === 0) await new Promise<void>((resolve) => (this.wake = resolve))
+    if (this.turns.length === 0) {
+      await new Promise<void>((resolve) => {
+        this.wake = resolve
+      })
+    }
     this.progress = undefined
     await progress.flush()
     mcpReq.signal.removeEventListener("abort", stop)

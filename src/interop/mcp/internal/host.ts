@@ -1,9 +1,6 @@
 /** Makes the SDK's servers for one toolkit. All their calls share a gateway. */
 import {
-  type CallToolRequest,
   type CallToolResult,
-  CLIENT_CAPABILITIES_META_KEY,
-  inputRequired,
   type InputRequiredResult,
   type McpRequestContext,
   ProtocolError,
@@ -13,32 +10,39 @@ import {
 } from "@modelcontextprotocol/server"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as FiberId from "effect/FiberId"
 import * as FiberSet from "effect/FiberSet"
 import type * as Scope from "effect/Scope"
-import { canonical, millis, randomId } from "../../../internal/base/index.ts"
+import { millis } from "../../../internal/base/index.ts"
 import type { Event } from "../../../internal/contract/Batch.ts"
 import { Approver } from "../../../internal/contract/index.ts"
-import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
+import type { Outcome, Toolkit } from "../../../internal/contract/Toolkit.ts"
 import { Gateway } from "../../internal/gateway.ts"
-import type { Options } from "../McpServer.ts"
-import { canAsk, decisionOf, deny, questionOf } from "./approval.ts"
-import { Flight, type Question, type Turn } from "./flight.ts"
+import type { Options } from "../server-types.ts"
+import {
+  askLater,
+  askNow,
+  canAsk,
+  cannotAsk,
+  capabilitiesOf,
+  type Decide,
+  decisionsFor,
+  inputRequiredFor
+} from "./approval.ts"
+import { Flight } from "./flight.ts"
 import { list, resultOf } from "./listing.ts"
+import { type Params, ParkedCalls } from "./parked.ts"
 
-type Params = CallToolRequest["params"]
 type Factory = (context: Pick<McpRequestContext, "era">) => Server
 
-interface Parked {
-  readonly flight: Flight
-  readonly question: Question
-  /** The call that was asked about. */
-  readonly call: string
-  readonly cancelExpiry: () => void
+/** One `tools/call` request, with the server that took it. */
+interface CallRequest {
+  readonly server: Server
+  readonly era: McpRequestContext["era"]
+  readonly params: Params
+  readonly context: ServerContext
 }
 
-const maxParked = 1000
-const maxTimerMillis = 2 ** 31 - 1
+type CallResponse = CallToolResult | InputRequiredResult
 
 const spent: CallToolResult = {
   isError: true,
@@ -50,78 +54,64 @@ const spent: CallToolResult = {
   ]
 }
 
-const identify = ({ arguments: args, name }: Params): string => canonical([name, args ?? {}])
-
-export const makeHost = (toolkit: Toolkit, options: Options): Effect.Effect<Factory, never, Scope.Scope> =>
+export const makeHost = <K extends Toolkit>(
+  toolkit: K,
+  options: Options<K>
+): Effect.Effect<Factory, never, Scope.Scope> =>
   Effect.gen(function* () {
     const gateway = new Gateway(options, { stepAside: true })
     const patience = millis("approvalTimeout", options.approvalTimeout ?? "10 minutes")
     const listed = new Map(toolkit.tools.map((tool) => [tool.name, list(tool)]))
-    const parked = new Map<string, Parked>()
     const fork = yield* FiberSet.makeRuntime<never, unknown, never>()
+    const parked = new ParkedCalls(patience, fork)
 
-    const askLater =
-      (flight: Flight): Approver["Type"]["decide"] =>
-      (requests) =>
-        parked.size >= maxParked
-          ? Effect.succeed(requests.map(() => deny("Too many calls are waiting for approval.")))
-          : Effect.async((resume) =>
-              flight.post({ requests, answer: (decisions) => resume(Effect.succeed(decisions)) })
-            )
+    const approverFor = ({ context, era, server }: CallRequest, flight: Flight): Decide => {
+      if (era === "modern") return canAsk(capabilitiesOf(context)) ? askLater(flight, parked) : cannotAsk
+      return canAsk(server.getClientCapabilities()) ? askNow(context, patience) : cannotAsk
+    }
 
-    const askNow = ({ mcpReq }: ServerContext): Approver["Type"]["decide"] =>
-      Effect.forEach((request) =>
-        Effect.tryPromise((signal) =>
-          mcpReq.elicitInput(questionOf(request), {
-            signal,
-            relatedRequestId: mcpReq.id,
-            timeout: Math.min(patience, maxTimerMillis)
-          })
-        ).pipe(Effect.match({ onSuccess: decisionOf, onFailure: () => deny("It needs approval, and none was given.") }))
-      )
-
-    const cannotAsk: Approver["Type"]["decide"] = (requests) =>
-      Effect.succeed(requests.map(() => deny("It needs approval, and this client cannot ask for it.")))
-
-    const launch = (flight: Flight, id: string, params: Params, decide: Approver["Type"]["decide"]): void => {
+    const launch = (request: CallRequest, flight: Flight): void => {
+      const { context, params } = request
       const onEvent = (event: Event): void => {
         if (event._tag === "Progress") flight.progress?.send(event.update)
-        if (event._tag === "Ended") options.onOutcome?.(event.outcome as never) // It is an outcome of this toolkit.
+        // The pipeline erases types, but this is an outcome of this toolkit.
+        if (event._tag === "Ended") options.onOutcome?.(event.outcome as Outcome<K>)
       }
-      const request = { id, name: params.name, arguments: params.arguments }
-      const call = gateway.call(toolkit, request, { signal: flight.controller.signal, onEvent })
-      fork(Effect.provideService(call, Approver, { decide })).addObserver((exit) =>
-        flight.post(Exit.getOrElse(exit, () => undefined))
-      )
+      const call = { id: String(context.mcpReq.id), name: params.name, arguments: params.arguments }
+      const answered = gateway.call(toolkit, call, { signal: flight.controller.signal, onEvent })
+      const fiber = fork(Effect.provideService(answered, Approver, { decide: approverFor(request, flight) }))
+      fiber.addObserver((exit) => flight.post(Exit.getOrElse(exit, () => undefined)))
     }
 
-    const park = (flight: Flight, question: Question, params: Params): InputRequiredResult => {
-      const requestState = randomId(16)
-      const expire = Effect.sync(() => (parked.delete(requestState), flight.controller.abort()))
-      const timer = fork(Effect.interruptible(Effect.delay(expire, patience)))
-      const cancelExpiry = (): void => timer.unsafeInterruptAsFork(FiberId.none)
-      parked.set(requestState, { flight, question, call: identify(params), cancelExpiry })
-      const asked = question.requests.map((request, i) => [`approval_${i}`, inputRequired.elicit(questionOf(request))])
-      return inputRequired({ requestState, inputRequests: Object.fromEntries(asked) })
-    }
-
-    const respond = (
-      server: Server,
+    /** Sets the call going with `begin`, and answers with its next turn: a question, or its end. */
+    const respond = async (
+      { context, params, server }: CallRequest,
       flight: Flight,
-      turn: Turn,
-      params: Params
-    ): CallToolResult | InputRequiredResult => {
-      if (turn === undefined)
-        throw new ProtocolError(
-          ProtocolErrorCode.InternalError,
-          "The server stopped during the call. It may have had effects."
-        )
-      if ("requests" in turn) return park(flight, turn, params)
+      begin: () => void
+    ): Promise<CallResponse> => {
+      const turn = await flight.follow(context, begin)
+      if (turn === undefined) {
+        const message = "The server stopped during the call. It may have had effects."
+        throw new ProtocolError(ProtocolErrorCode.InternalError, message)
+      }
+      if ("requests" in turn) return inputRequiredFor(turn, parked.park(params, { flight, question: turn }))
       const { outcome } = turn
       if (outcome._tag === "Failure" && outcome.error._tag === "ToolNotFound")
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, outcome.text)
       const tool = listed.get(outcome.toolName)
       return server.projectCallToolResult(resultOf(turn, tool), tool?.outputSchema)
+    }
+
+    const start = (request: CallRequest): Promise<CallResponse> => {
+      const flight = new Flight()
+      return respond(request, flight, () => launch(request, flight))
+    }
+
+    const resume = async (request: CallRequest, state: string): Promise<CallResponse> => {
+      const waiting = parked.take(request.params, state)
+      if (waiting === undefined) return spent
+      const { flight, question } = waiting
+      return respond(request, flight, () => question.answer(decisionsFor(question, request.context)))
     }
 
     return ({ era }) => {
@@ -134,30 +124,10 @@ export const makeHost = (toolkit: Toolkit, options: Options): Effect.Effect<Fact
         if (params?.cursor === undefined) return { tools: [...listed.values()] }
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, "This server gives no cursors.")
       })
-      server.setRequestHandler("tools/call", async ({ params }, context) => {
-        const { envelope, id, inputResponses } = context.mcpReq
+      server.setRequestHandler("tools/call", ({ params }, context) => {
+        const request = { server, era, params, context }
         const state = context.mcpReq.requestState<string>()
-        if (state === undefined) {
-          const flight = new Flight()
-          const capabilities =
-            era === "modern" ? Object(envelope)[CLIENT_CAPABILITIES_META_KEY] : server.getClientCapabilities()
-          const decide = !canAsk(capabilities) ? cannotAsk : era === "modern" ? askLater(flight) : askNow(context)
-          return respond(
-            server,
-            flight,
-            await flight.follow(context, () => launch(flight, String(id), params, decide)),
-            params
-          )
-        }
-        // A state works once, so a client that sends its answer again cannot repeat the call.
-        const found = parked.get(state)
-        if (found?.call !== identify(params)) return spent
-        parked.delete(state)
-        found.cancelExpiry()
-        const { flight, question } = found
-        const answer = (): void =>
-          question.answer(question.requests.map((_, i) => decisionOf(inputResponses?.[`approval_${i}`])))
-        return respond(server, flight, await flight.follow(context, answer), params)
+        return state === undefined ? start(request) : resume(request, state)
       })
       return server
     }

@@ -1,10 +1,11 @@
 /** One life of a connection to a server. */
 import { Client, ProtocolError, type Tool as Listed, type Transport } from "@modelcontextprotocol/client"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import * as Runtime from "effect/Runtime"
 import { messageOf, millis, oneLine, quote } from "../../../internal/base/index.ts"
+import type { Command, Endpoint, Options } from "../client-types.ts"
 import { McpStartFailed } from "../failures.ts"
-import type { Command, Endpoint, Options } from "../McpClient.ts"
 import { tidy } from "./tidy.ts"
 import { transportOf } from "./transports.ts"
 
@@ -14,8 +15,14 @@ export type Config = (Command | Endpoint) & Options
 export const noTimeout = 2 ** 31 - 1
 
 const explain = (error: unknown): string => {
-  const [outer, inner] = [messageOf(error), Object(error).cause === undefined ? "" : explain(Object(error).cause)]
+  const outer = messageOf(error)
+  const inner = Predicate.hasProperty(error, "cause") && error.cause !== undefined ? explain(error.cause) : ""
   return outer.includes(inner) ? outer : `${outer}: ${inner}`
+}
+
+const negotiationOf = (protocol: Options["protocol"]): "auto" | "legacy" | { pin: string } => {
+  if (protocol === undefined) return "auto"
+  return protocol === "2025-11-25" ? "legacy" : { pin: protocol }
 }
 
 export class Link {
@@ -37,56 +44,62 @@ export class Link {
   /** A URL can hold a key in its path or query, and arguments can too. */
   get label(): string {
     const { config } = this
-    return quote("command" in config ? config.command : URL.canParse(config.url) ? new URL(config.url).origin : "?")
+    if ("command" in config) return quote(config.command)
+    return quote(URL.canParse(config.url) ? new URL(config.url).origin : "?")
   }
 
   private readonly handshake: Effect.Effect<void, McpStartFailed> = Effect.flatMap(Effect.runtime<never>(), (runtime) =>
     this.attempt("reached", async (signal) => {
-      const log = (line: Effect.Effect<void>): void => void Runtime.runFork(runtime, line)
-      const transport = (this.transport = transportOf(this.config, (text) => {
+      const log = Runtime.runFork(runtime)
+      const transport = transportOf(this.config, (text) => {
         this.stderr = (this.stderr + text).slice(-1000)
         log(Effect.logDebug(`MCP server ${this.label}: ${oneLine(text.trim(), 2000)}`))
-      }))
+      })
+      this.transport = transport
       await this.client.connect(transport, { signal, timeout: noTimeout })
-      this.client.onclose = () => void (this.dead = true)
-      const [deliver, legacy] = [transport.onmessage, this.client.getProtocolEra() === "legacy"]
-      const leftOut = (name: string): void =>
+      this.client.onclose = () => {
+        this.dead = true
+      }
+      const deliver = transport.onmessage
+      const legacy = this.client.getProtocolEra() === "legacy"
+      const leftOut = (name: string): void => {
         log(Effect.logWarning(`The MCP tool ${quote(name)} is left out. Its definition is malformed.`))
+      }
       transport.onmessage = (message, extra) => deliver?.(tidy(message, legacy, leftOut), extra)
     })
   )
 
+  /** A command that refuses the older protocol is started again with the newer one. */
   readonly connect: Effect.Effect<void, McpStartFailed> = Effect.catchIf(
     this.handshake,
     ({ cause }) => "command" in this.config && this.config.protocol === undefined && cause instanceof ProtocolError,
     (first) =>
-      Effect.zipRight(
-        this.hangUp,
-        Effect.suspend(
-          () => ((this.client = this.makeClient("2026-07-28")), Effect.mapError(this.handshake, () => first))
-        )
-      )
+      Effect.gen(this, function* () {
+        yield* this.hangUp
+        this.client = this.makeClient("2026-07-28")
+        yield* Effect.mapError(this.handshake, () => first)
+      })
   )
 
   readonly list: Effect.Effect<ReadonlyArray<Listed>, McpStartFailed> = this.attempt("listed", async (signal) => {
-    return (await this.client.listTools(undefined, { signal, timeout: noTimeout, cacheMode: "bypass" })).tools
+    const { tools } = await this.client.listTools(undefined, { signal, timeout: noTimeout, cacheMode: "bypass" })
+    return tools
   })
 
   private readonly hangUp: Effect.Effect<void> = Effect.ignore(
-    Effect.tryPromise(
-      () => (this.client.transport === undefined ? this.transport?.close() : this.client.close()) ?? Promise.resolve()
-    )
+    Effect.tryPromise(async () => (this.client.transport === undefined ? this.transport?.close() : this.client.close()))
   )
 
-  readonly close: Effect.Effect<void> = Effect.suspend(() => ((this.dead = true), this.hangUp))
+  readonly close: Effect.Effect<void> = Effect.suspend(() => {
+    this.dead = true
+    return this.hangUp
+  })
 
   private makeClient(protocol: Options["protocol"]): Client {
     return new Client(
       { name: "effect-toolcall", version: "0.0.0" },
       {
-        versionNegotiation: {
-          mode: protocol === undefined ? "auto" : protocol === "2025-11-25" ? "legacy" : { pin: protocol }
-        },
+        versionNegotiation: { mode: negotiationOf(protocol) },
         listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: this.onListChanged } },
         listMaxPages: 1000,
         logger: {}

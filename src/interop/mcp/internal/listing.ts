@@ -2,31 +2,45 @@
 import type { CallToolResult, ContentBlock, Tool as Listed } from "@modelcontextprotocol/server"
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
+import * as Predicate from "effect/Predicate"
 import { exceedsBytes, wireName } from "../../../internal/base/index.ts"
 import type { Media } from "../../../internal/contract/index.ts"
 import type * as Tool from "../../../internal/contract/Tool.ts"
 import { mapChildren, without } from "../../../internal/schemas/index.ts"
 import { definitionOf } from "../../../internal/tools/index.ts"
-import { sanitise } from "../../../wire/internal/index.ts"
+import { fields, sanitise } from "../../../wire/internal/index.ts"
 import type { Answered } from "../../internal/gateway.ts"
 
 const constrains = (schema: unknown): boolean =>
-  ["type", "anyOf", "oneOf", "allOf", "$ref", "enum", "const"].some((key) => key in Object(schema))
+  ["type", "anyOf", "oneOf", "allOf", "$ref", "enum", "const"].some((key) => Predicate.hasProperty(schema, key))
+
+const disputed = [
+  "pattern",
+  "format",
+  "minLength",
+  "multipleOf",
+  "patternProperties",
+  "not",
+  "if",
+  "then",
+  "else",
+  "oneOf"
+]
 
 /**
- * Clients check a result against its schema after the tool has run, and validators disagree on these keywords. The
+ * Clients check a result against its schema after the tool has run, and validators disagree on some keywords. The
  * pipeline has checked the result already, so only its shape is listed.
  */
 const shapeOf = (schema: Tool.JsonSchema): Tool.JsonSchema => {
   const { oneOf, properties, required } = schema
   const kept = without(
     schema,
-    ..."pattern format minLength multipleOf patternProperties not if then else oneOf".split(" "),
+    ...disputed,
     ...("prefixItems" in schema ? ["items"] : []),
     ...("patternProperties" in schema ? ["additionalProperties"] : [])
   )
   // A field that can hold anything can hold `undefined`, which JSON leaves out.
-  const needed = Array.isArray(required) && { required: required.filter((key) => constrains(Object(properties)[key])) }
+  const needed = Array.isArray(required) && { required: required.filter((key) => constrains(fields(properties)[key])) }
   return mapChildren({ ...(oneOf !== undefined && { anyOf: oneOf }), ...kept, ...needed }, shapeOf)
 }
 
@@ -34,7 +48,7 @@ const shapeOf = (schema: Tool.JsonSchema): Tool.JsonSchema => {
 const outputSchemaOf = (tool: Tool.Any): Tool.JsonSchema | undefined => {
   const { output } = definitionOf(tool)
   const schema = Either.getOrUndefined(Either.try(() => (output?.is(undefined) ? undefined : output?.jsonSchema())))
-  return constrains(schema) ? shapeOf(schema!) : undefined
+  return schema !== undefined && constrains(schema) ? shapeOf(schema) : undefined
 }
 
 export const list = (tool: Tool.Any): Listed => {

@@ -4,12 +4,13 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { messageOf, millis, oneLine, quote, sameJson, wireName } from "../../../internal/base/index.ts"
+import type * as Tool from "../../../internal/contract/Tool.ts"
 import type { CallState } from "../../../internal/pipeline/index.ts"
-import { assemble, type Attempt, revise } from "../../../internal/tools/index.ts"
+import { assemble, type Attempt, define, revise } from "../../../internal/tools/index.ts"
 import { fromJsonSchema } from "../../../schema/json-schema.ts"
-import * as Tool from "../../../Tool.ts"
+import { fields } from "../../../wire/internal/index.ts"
+import type { Options, Tools } from "../client-types.ts"
 import { McpDisconnected, McpToolError } from "../failures.ts"
-import type { Options, Tools } from "../McpClient.ts"
 
 export type Send = (
   tool: Listed,
@@ -20,20 +21,37 @@ export type Send = (
 const failure = Schema.Union(McpToolError, McpDisconnected)
 
 /** Attaches a block that holds bytes, and gives the text of any other. */
-const readBlock = (block: ContentBlock, { attach }: Attempt): Array<string> => {
-  if (block.type === "text") return [block.text]
-  if (block.type === "resource_link")
-    return [`${block.name}: ${block.uri}${block.description ? ` (${block.description})` : ""}`]
-  if (block.type === "resource" && "text" in block.resource) return [`${block.resource.uri}:\n${block.resource.text}`]
-  const attachment =
-    block.type === "resource"
-      ? {
-          mediaType: block.resource.mimeType ?? "application/octet-stream",
-          data: Object(block.resource).blob,
-          name: block.resource.uri
-        }
-      : { mediaType: block.mimeType, data: block.data }
-  return Either.isRight(Either.try(() => attach(attachment))) ? [] : ["[An attachment was malformed, and is left out.]"]
+const readBlock = (block: ContentBlock, attempt: Attempt): Array<string> => {
+  const attach = (attachment: Tool.Attachment): Array<string> =>
+    Either.isRight(Either.try(() => attempt.attach(attachment)))
+      ? []
+      : ["[An attachment was malformed, and is left out.]"]
+  switch (block.type) {
+    case "text":
+      return [block.text]
+    case "resource_link":
+      return [`${block.name}: ${block.uri}${block.description ? ` (${block.description})` : ""}`]
+    case "resource": {
+      const { resource } = block
+      if ("text" in resource) return [`${resource.uri}:\n${resource.text}`]
+      return attach({
+        mediaType: resource.mimeType ?? "application/octet-stream",
+        data: resource.blob,
+        name: resource.uri
+      })
+    }
+    default:
+      return attach({ mediaType: block.mimeType, data: block.data })
+  }
+}
+
+/** Whether `text` says nothing beyond `value`, whose JSON is `json`. */
+const repeats = (text: string, value: unknown, json: string): boolean => {
+  const isSame = Either.try(() => {
+    const said: unknown = JSON.parse(text)
+    return sameJson(said, value) || sameJson({ result: said }, value)
+  })
+  return Either.getOrElse(isSame, () => false) || json.includes(JSON.stringify(text).slice(1, -1))
 }
 
 const readResult = (
@@ -48,12 +66,7 @@ const readResult = (
     return new McpToolError({ message: texts.join("\n") || json || "The tool failed, and gave no reason." })
   if (value === undefined) return Effect.succeed(texts.join("\n"))
   // The text should only repeat the value. What it says beyond that must still reach the model.
-  const repeats = (text: string): boolean =>
-    Either.getOrElse(
-      Either.try(() => sameJson(JSON.parse(text), value) || sameJson({ result: JSON.parse(text) }, value)),
-      () => false
-    ) || json.includes(JSON.stringify(text).slice(1, -1))
-  const extra = texts.filter((text) => !repeats(text)).join("\n")
+  const extra = texts.filter((text) => !repeats(text, value, json)).join("\n")
   const attached = new Set(call.media.map(({ data }) => data))
   const shown =
     attached.size === 0 ? json : JSON.stringify(value, (_, field) => (attached.has(field) ? "[attached]" : field))
@@ -65,7 +78,7 @@ const readResult = (
 const toolOf = (listed: Listed, send: Send, { timeout, trustHints }: Options): Tool.Any => {
   const { annotations, description, inputSchema, name, outputSchema, title } = listed
   const hints = trustHints === true ? annotations : undefined
-  const tool = Tool.make(name, {
+  const tool = define(name, {
     description: description ?? title ?? "",
     input: fromJsonSchema(inputSchema),
     // A result that cannot be checked is still a result.
@@ -79,7 +92,7 @@ const toolOf = (listed: Listed, send: Send, { timeout, trustHints }: Options): T
   // Progress comes in a callback, which an Effect handler's `progress` does not fit.
   return revise(tool, {
     handler: (input, attempt, call) =>
-      Effect.flatMap(send(listed, Object(input), attempt.progress), (result) => readResult(result, attempt, call))
+      Effect.flatMap(send(listed, fields(input), attempt.progress), (result) => readResult(result, attempt, call))
   })
 }
 

@@ -1,6 +1,6 @@
 /** Serves Streamable HTTP, behind checks that run before any body is read. */
 import { createHash, timingSafeEqual } from "node:crypto"
-import { createServer, type IncomingMessage } from "node:http"
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http"
 import { isIPv4, isIPv6 } from "node:net"
 import { toNodeHandler } from "@modelcontextprotocol/node"
 import {
@@ -10,12 +10,13 @@ import {
   validateOriginHeader
 } from "@modelcontextprotocol/server"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import type * as Scope from "effect/Scope"
-import { count, quote } from "../../../internal/base/index.ts"
+import { count, messageOf, quote } from "../../../internal/base/index.ts"
 import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
 import { reveal } from "../../../model/index.ts"
 import { McpStartFailed } from "../failures.ts"
-import type { HttpOptions } from "../McpServer.ts"
+import type { HttpOptions } from "../server-types.ts"
 import { makeHost } from "./host.ts"
 import { Sessions } from "./sessions.ts"
 
@@ -29,11 +30,13 @@ const inUrl = (host: string): string =>
 
 const hash = (text: string): Buffer => createHash("sha256").update(text).digest()
 
+type Refusal = readonly [status: number, message: string]
+
 const refusalOf = (
   { headers, socket, url }: IncomingMessage,
   hosts: ReadonlyArray<string>,
   token: string
-): readonly [status: number, message: string] | undefined => {
+): Refusal | undefined => {
   // The address that was dialled is no name that a stranger's DNS could rebind.
   const known = [...hosts, inUrl((socket.localAddress ?? "::1").replace(/^::ffff:/, ""))]
   if (!validateHostHeader(headers.host, known).ok)
@@ -45,9 +48,18 @@ const refusalOf = (
   return url?.split("?")[0]?.replace(/\/$/, "") === path ? undefined : [404, `The endpoint is ${path}.`]
 }
 
-export const serve = (
-  toolkit: Toolkit,
-  options: HttpOptions
+const refuse = (response: ServerResponse, [status, message]: Refusal): void => {
+  response.writeHead(status, {
+    "content-type": "application/json",
+    connection: "close",
+    ...(status === 401 && { "www-authenticate": "Bearer" })
+  })
+  response.end(JSON.stringify({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }))
+}
+
+export const serve = <K extends Toolkit>(
+  toolkit: K,
+  options: HttpOptions<K>
 ): Effect.Effect<{ readonly url: string }, McpStartFailed, Scope.Scope> =>
   Effect.gen(function* () {
     const { allowedHosts = [], host = "127.0.0.1", port, token: secret = "" } = options
@@ -61,29 +73,29 @@ export const serve = (
     const factory = yield* makeHost(toolkit, options)
     const modern = createMcpHandler(factory, { legacy: "reject", ...limit })
     const legacy = new Sessions(() => factory({ era: "legacy" }), limit.maxRequestBodySize)
-    const route = async (request: Request): Promise<Response> =>
-      ((await isLegacyRequest(request, undefined, limit)) ? legacy : modern).fetch(request)
+    const route = async (request: Request): Promise<Response> => {
+      const isLegacy = await isLegacyRequest(request, undefined, limit)
+      return isLegacy ? legacy.fetch(request) : modern.fetch(request)
+    }
     const handle = toNodeHandler({ fetch: route }, limit)
     const server = createServer((request, response) => {
       const refusal = refusalOf(request, hosts, token)
+      if (refusal !== undefined) return refuse(response, refusal)
       // The adapter's types do not allow for `exactOptionalPropertyTypes`.
-      if (refusal === undefined) return void handle(request as Parameters<typeof handle>[0], response)
-      const [status, message] = refusal
-      response
-        .writeHead(status, {
-          "content-type": "application/json",
-          connection: "close",
-          ...(status === 401 && { "www-authenticate": "Bearer" })
-        })
-        .end(JSON.stringify({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }))
+      void handle(request as Parameters<typeof handle>[0], response)
     })
     const listen = Effect.tryPromise({
       try: () => new Promise<void>((resolve, reject) => server.on("error", reject).listen(port, host, resolve)),
-      catch: (cause) =>
-        new McpStartFailed({ message: `Cannot listen on port ${port}: ${Object(cause).message}`, cause })
+      catch: (cause) => new McpStartFailed({ message: `Cannot listen on port ${port}: ${messageOf(cause)}`, cause })
     })
     yield* Effect.acquireRelease(listen, () =>
-      Effect.promise(() => (server.close().closeAllConnections(), Promise.all([modern.close(), legacy.close()])))
+      Effect.promise(async () => {
+        server.close()
+        server.closeAllConnections()
+        await Promise.all([modern.close(), legacy.close()])
+      })
     )
-    return { url: `http://${inUrl(host)}:${Object(server.address()).port}${path}` }
+    const address = server.address()
+    const boundPort = Predicate.isObject(address) ? address.port : port
+    return { url: `http://${inUrl(host)}:${boundPort}${path}` }
   })

@@ -6,7 +6,7 @@ import * as Runtime from "effect/Runtime"
 import type * as Scope from "effect/Scope"
 import { oneLine } from "../../../internal/base/index.ts"
 import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
-import type { StdioOptions } from "../McpServer.ts"
+import type { StdioOptions } from "../server-types.ts"
 import { makeHost } from "./host.ts"
 
 /** A longer line ends the connection. Below it, arguments that are too large get an answer. */
@@ -18,22 +18,29 @@ type Streams = NonNullable<StdioOptions["streams"]>
 const ownStreams: Effect.Effect<Streams, never, Scope.Scope> = Effect.gen(function* () {
   const { stderr, stdin, stdout } = process
   const write = stdout.write.bind(stdout)
-  const output = new Writable({ write: (chunk, _, done) => void write(chunk, done) })
+  const output = new Writable({ write: (chunk, _encoding, done) => write(chunk, done) })
   // A write to a client that has gone fails twice: here, and in its callback, which closes the transport.
   const ignore = (): void => {}
-  Object.assign(stdout, { write: stderr.write.bind(stderr) }).on("error", ignore)
-  yield* Effect.addFinalizer(() => Effect.sync(() => Object.assign(stdout, { write }).off("error", ignore)))
+  stdout.write = stderr.write.bind(stderr)
+  stdout.on("error", ignore)
+  yield* Effect.addFinalizer(() =>
+    Effect.sync(() => {
+      stdout.write = write
+      stdout.off("error", ignore)
+    })
+  )
   return { input: stdin, output }
 })
 
-export const serve = (toolkit: Toolkit, options: StdioOptions): Effect.Effect<void> =>
+export const serve = <K extends Toolkit>(toolkit: K, options: StdioOptions<K>): Effect.Effect<void> =>
   Effect.scoped(
     Effect.gen(function* () {
       const { input, output } = options.streams ?? (yield* ownStreams)
       const factory = yield* makeHost(toolkit, options)
       const runtime = yield* Effect.runtime<never>()
-      const onerror = (error: Error): void =>
-        void Runtime.runFork(runtime, Effect.logWarning(`MCP: ${oneLine(error.message, 300)}`))
+      const onerror = (error: Error): void => {
+        Runtime.runFork(runtime, Effect.logWarning(`MCP: ${oneLine(error.message, 300)}`))
+      }
       const closed = yield* Effect.makeLatch()
       class Transport extends StdioServerTransport {
         override close(): Promise<void> {

@@ -21,7 +21,11 @@ export class Sessions {
       const error = { code: -32001, message: "Session not found. Initialize a new one." }
       return Response.json({ jsonrpc: "2.0", id: null, error }, { status: 404 })
     }
-    if (id !== null && this.open.delete(id)) this.open.set(id, transport)
+    if (id !== null) {
+      // A map keeps the order of insertion, so this moves the session to the end.
+      this.open.delete(id)
+      this.open.set(id, transport)
+    }
     return transport.handleRequest(request)
   }
 
@@ -34,11 +38,13 @@ export class Sessions {
       maxRequestBodySize: this.maxRequestBodySize,
       sessionIdGenerator: () => randomId(16),
       onsessioninitialized: async (id) => {
-        if (this.open.set(id, transport).size > maxSessions) await this.open.values().next().value?.close()
+        this.open.set(id, transport)
+        const [stalest] = this.open.values()
+        if (this.open.size > maxSessions) await stalest?.close()
       }
     })
     const server = this.makeServer()
-    server.onclose = () => void this.open.delete(transport.sessionId ?? "")
+    server.onclose = () => this.open.delete(transport.sessionId ?? "")
     await server.connect(transport)
     return transport
   }

@@ -6,13 +6,14 @@ import { fields, type Fields, keep, string } from "../../../wire/internal/index.
 /** Many serialisers write `null` for a field that is absent. */
 const present = (value: unknown): Fields => keep(fields(value), (_, field) => field !== null)
 
-const tidyTool = (given: unknown): Fields => {
+const tidyTool = (given: unknown, legacy: boolean): Fields => {
   const { annotations, inputSchema, outputSchema, ...rest } = present(given)
+  const hasOutput = legacy ? fields(outputSchema)["type"] === "object" : outputSchema !== undefined
   return {
     ...rest,
     annotations: present(annotations),
     inputSchema: { type: "object", ...present(inputSchema) },
-    ...(outputSchema !== undefined && { outputSchema: present(outputSchema) })
+    ...(hasOutput && { outputSchema: present(outputSchema) })
   }
 }
 
@@ -29,21 +30,30 @@ const tidyBlock = (given: unknown): Fields => {
     : { type: "text", text: "[A part of the result is malformed, and is left out.]" }
 }
 
-/** Before 2026-07-28, `structuredContent` and its schema can only be objects. */
+const tidyTools = (tools: ReadonlyArray<unknown>, legacy: boolean, onLeftOut: (name: string) => void): Array<Fields> =>
+  tools.flatMap((given) => {
+    const tool = tidyTool(given, legacy)
+    const name = string(tool["name"])
+    if (isSpecType.Tool(tool)) return [tool]
+    onLeftOut(name)
+    return []
+  })
+
+const tidyResult = (content: ReadonlyArray<unknown>, value: unknown, legacy: boolean): Fields => {
+  const misfit = legacy && value !== undefined && !Predicate.isRecord(value)
+  const blocks =
+    misfit && value !== null && content.length === 0 ? [{ type: "text", text: JSON.stringify(value) }] : content
+  return { content: blocks.map(tidyBlock), structuredContent: misfit ? undefined : value }
+}
+
+/** `legacy` is before 2026-07-28, when `structuredContent` and its schema can only be objects. */
 export const tidy = (message: JSONRPCMessage, legacy: boolean, onLeftOut: (name: string) => void): JSONRPCMessage => {
   if (!("result" in message)) return message
-  const { content, structuredContent: value, tools } = message.result
-  const result = present(message.result)
-  if (Array.isArray(tools)) {
-    result["tools"] = tools.map(tidyTool).flatMap((tool) => {
-      if (legacy && fields(tool["outputSchema"])["type"] !== "object") delete tool["outputSchema"]
-      return isSpecType.Tool(tool) ? tool : (onLeftOut(string(Object(tool).name)), [])
-    })
-  } else if (Array.isArray(content)) {
-    const misfit = legacy && value !== undefined && !Predicate.isRecord(value)
-    const blocks =
-      misfit && value !== null && content.length === 0 ? [{ type: "text", text: JSON.stringify(value) }] : content
-    Object.assign(result, { content: blocks.map(tidyBlock), structuredContent: misfit ? undefined : value })
-  }
-  return { ...message, result }
+  const { content, structuredContent, tools } = message.result
+  const mended = (changes: Fields): JSONRPCMessage => ({
+    ...message,
+    result: { ...present(message.result), ...changes }
+  })
+  if (Array.isArray(tools)) return mended({ tools: tidyTools(tools, legacy, onLeftOut) })
+  return mended(Array.isArray(content) ? tidyResult(content, structuredContent, legacy) : {})
 }

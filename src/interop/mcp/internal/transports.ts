@@ -13,7 +13,7 @@ import {
 import { getDefaultEnvironment, StdioClientTransport } from "@modelcontextprotocol/client/stdio"
 import * as Redacted from "effect/Redacted"
 import { quote } from "../../../internal/base/index.ts"
-import type { Command, Endpoint } from "../McpClient.ts"
+import type { Command, Endpoint } from "../client-types.ts"
 
 /** The `data` of the error that stands in for an answer that will never come. */
 export const streamLost = Symbol("stream lost")
@@ -64,25 +64,18 @@ class GroupTransport implements Transport {
 
   async start(): Promise<void> {
     const { args = [], command, cwd, env } = this.spec
-    const child = (this.child = spawn(command, args, {
-      cwd,
-      env: { ...getDefaultEnvironment(), ...env },
-      detached: true
-    }))
+    const child = spawn(command, args, { cwd, env: { ...getDefaultEnvironment(), ...env }, detached: true })
+    this.child = child
     const buffer = new ReadBuffer({ maxBufferSize })
-    this.closed = new Promise((resolve) => child.on("close", resolve)).then(() => (this.onclose?.(), true))
+    this.closed = new Promise((resolve) => child.on("close", resolve)).then(() => {
+      this.onclose?.()
+      return true
+    })
     // What it leaves behind would hold the pipes open.
     child.on("exit", () => void this.close())
     child.stdin.on("error", () => {})
     child.stderr.setEncoding("utf8").on("data", this.onStderr)
-    child.stdout.on("data", (chunk: Buffer) => {
-      try {
-        buffer.append(chunk)
-      } catch {
-        return void this.close()
-      }
-      while (this.deliver(buffer));
-    })
+    child.stdout.on("data", (chunk: Buffer) => this.receive(buffer, chunk))
     await once(child, "spawn")
   }
 
@@ -91,7 +84,8 @@ class GroupTransport implements Transport {
   }
 
   close(): Promise<void> {
-    return (this.closing ??= this.end())
+    this.closing ??= this.end()
+    return this.closing
   }
 
   private async end(): Promise<void> {
@@ -105,14 +99,22 @@ class GroupTransport implements Transport {
     await this.closed
   }
 
-  /** False once no whole line is left. A line that is no message, such as a banner, is passed over. */
-  private deliver(buffer: ReadBuffer): boolean {
+  private receive(buffer: ReadBuffer, chunk: Buffer): void {
     try {
-      const message = buffer.readMessage()
-      if (message !== null) this.onmessage?.(message)
-      return message !== null
+      buffer.append(chunk)
     } catch {
-      return true
+      // The line is over the limit.
+      void this.close()
+      return
+    }
+    for (;;) {
+      try {
+        const message = buffer.readMessage()
+        if (message === null) return
+        this.onmessage?.(message)
+      } catch {
+        // A line that is no message, such as a banner, is passed over.
+      }
     }
   }
 
@@ -148,7 +150,8 @@ export const transportOf = (server: Command | Endpoint, onStderr: (text: string)
   // `fetch` would quote either in its error.
   if (url === undefined || url.password !== "" || !/^https?:$/.test(url.protocol))
     throw new TypeError("it needs a `command`, or an http(s) `url` with no password in it")
-  const broken = Object.keys(headers).find((name) => /[^\t\x20-\xff]/.test(headers[name]!.trim()))
+  const broken = Object.entries(headers).find(([, value]) => /[^\t\x20-\xff]/.test(value.trim()))?.[0]
   if (broken !== undefined) throw new TypeError(`the header ${quote(broken)} has a character that HTTP does not allow`)
-  return new HttpTransport(url, { requestInit: { headers }, fetch: answering }) as Transport // Its types do not allow for `exactOptionalPropertyTypes`.
+  // Its types do not allow for `exactOptionalPropertyTypes`.
+  return new HttpTransport(url, { requestInit: { headers }, fetch: answering }) as Transport
 }
