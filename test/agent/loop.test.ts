@@ -8,7 +8,12 @@ import { SECRET, silent, within } from "../support/core.ts"
 
 const script = (...steps: Array<Exclude<ScriptedModel.Step, Function>>) => {
   const requests: Array<Model.Request> = []
-  const layer = ScriptedModel.layer(steps.map((step) => (request: Model.Request) => (requests.push(request), step)))
+  const layer = ScriptedModel.layer(
+    steps.map((step) => (request: Model.Request) => {
+      requests.push(request)
+      return step
+    })
+  )
   return { requests, provide: <A, E>(effect: Effect.Effect<A, E, Model>) => silent(Effect.provide(effect, layer)) }
 }
 const world = () => {

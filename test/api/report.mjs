@@ -45,7 +45,10 @@ const signaturesOf = (symbol, label) => {
     const topLevel = target?.declarations?.some(
       (each) => isOurs(each) && statementOf(each).parent && ts.isSourceFile(statementOf(each).parent)
     )
-    if (topLevel && !pinned.has(target)) used.push((pinned.add(target), target))
+    if (topLevel && !pinned.has(target)) {
+      pinned.add(target)
+      used.push(target)
+    }
     ts.forEachChild(node, visit)
   }
   const text = named(symbol).map((node) => {

@@ -191,7 +191,10 @@ describe("shape", () => {
       const seen: Array<unknown> = []
       const tool = fields({ n: integer }).pipe(
         Tool.lockBy((input) => String(seen.push(input))),
-        Tool.use((next, { input }) => (seen.push(input), next))
+        Tool.use((next, { input }) => {
+          seen.push(input)
+          return next
+        })
       )
       const value = valueOf(yield* once(tool, "{n:'5'}"))
       expect([value, ...seen.map((input) => input === value)]).toEqual([{ n: 5 }, true, true])

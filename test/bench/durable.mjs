@@ -33,7 +33,10 @@ const options = { toolkit: Toolkit.make(tool("act"), Tool.requireApproval(tool("
 const job = Durable.agent("bench", options)
 const hang = new EventEmitter()
 const run = (_, { signal }) =>
-  new Promise(() => (signal.addEventListener("abort", () => hang.emit("stopped")), hang.emit("started")))
+  new Promise(() => {
+    signal.addEventListener("abort", () => hang.emit("stopped"))
+    return hang.emit("started")
+  })
 const hanging = Durable.batch("hanging", Toolkit.make(Tool.fromPromise("hang", { description: "", run })))
 const runtimes = stores.map(([, store]) =>
   ManagedRuntime.make(Layer.provide(Durable.layer({ store, jobs: [job, hanging] }), model))
@@ -106,14 +109,18 @@ const takeOver = async (store) => {
     spawn(process.execPath, [worker, store, join(folder, "log"), "1"], { stdio: ["ignore", "pipe", "inherit"] })
   const says = (child, word) =>
     new Promise((resolve) => child.stdout.on("data", (text) => word.test(text) && resolve()))
-  const kill = (child) => (child.kill("SIGKILL"), once(child, "exit"))
+  const kill = (child) => {
+    child.kill("SIGKILL")
+    return once(child, "exit")
+  }
   const first = start()
   await says(first, /effect/)
   await kill(first)
   const [died, second] = [performance.now(), start()]
   await says(second, /effect|ended|model/)
   const seconds = (performance.now() - died) / 1000
-  return (await kill(second), seconds)
+  await kill(second)
+  return seconds
 }
 const takeovers = []
 for (const [, store] of stores) takeovers.push(await takeOver(store))

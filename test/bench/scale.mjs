@@ -14,7 +14,10 @@ const toolkit = Toolkit.make(
   tool("fail", ({ n }) => new Odd({ n }))
 )
 const callsTo = (name, length) => Array.from({ length }, (_, n) => ({ id: `c${n}`, name, arguments: `{"n":${n}}` }))
-const heap = () => (globalThis.gc(), process.memoryUsage().heapUsed / 2 ** 20)
+const heap = () => {
+  globalThis.gc()
+  return process.memoryUsage().heapUsed / 2 ** 20
+}
 
 const batchOf = (name) => (size) => {
   const calls = callsTo(name, size)
@@ -73,7 +76,8 @@ const kept = async ({ check, run }) => {
   const before = heap()
   const result = await run()
   const after = heap()
-  return (check(result), after - before)
+  check(result)
+  return after - before
 }
 
 heading("Growth", "Job", "Small, ms", "Large, ms", "Ratio", "Small, MiB kept", "Large, MiB kept")

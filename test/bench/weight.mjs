@@ -11,7 +11,10 @@ import { heading, race, row } from "./measure.mjs"
 const root = fileURLToPath(new URL("../..", import.meta.url))
 mkdirSync(join(root, ".scratch"), { recursive: true })
 const folder = mkdtempSync(join(root, ".scratch", "weight-"))
-const write = (name, text) => (writeFileSync(join(folder, name), text), join(folder, name))
+const write = (name, text) => {
+  writeFileSync(join(folder, name), text)
+  return join(folder, name)
+}
 const node = (...args) => execFileSync(process.execPath, args, { encoding: "utf8" })
 const bundle = (entry, more) => build({ entryPoints: [entry], bundle: true, format: "esm", write: false, ...more })
 

@@ -35,7 +35,10 @@ it.scopedLive.each(
 )("what a tool prints does not corrupt stdio: $row.0, $row.2", ({ row: [protocol, ...args] }) =>
   Effect.gen(function* () {
     let asked = 0
-    const client = yield* official(stdio(...args), protocol, () => (asked++, yes))
+    const client = yield* official(stdio(...args), protocol, () => {
+      asked++
+      return yes
+    })
     const errors: Array<unknown> = []
     client.onerror = (error) => errors.push(error)
     const result = yield* Effect.promise(() => client.callTool({ name: "shout" }, { timeout: 20_000 }))

@@ -24,7 +24,10 @@ layer(Sandbox.layer(), { excludeTestServices: true })("calls from a script", (it
       const native = yield* Effect.tracer
       const tracer = Tracer.make({
         context: (f) => f(),
-        span: (...args) => (spans!.push(args[0]), native.span(...args))
+        span: (...args) => {
+          spans!.push(args[0])
+          return native.span(...args)
+        }
       })
       const source =
         "const all = (name, length) => Promise.all(Array.from({ length }, (_, n) => tools[name]({ n: `${n}` })))\nawait all('free', 40); return all('locked', 3)"

@@ -64,7 +64,12 @@ layer(Sandbox.layer({ size: 1 }), { excludeTestServices: true })("the sandbox", 
       const events: Array<Batch.Event> = []
       const running = yield* Deferred.make<void>()
       const fiber = yield* Effect.fork(
-        world.fail(source, { onEvent: (event) => (events.push(event), Deferred.unsafeDone(running, Effect.void)) })
+        world.fail(source, {
+          onEvent: (event) => {
+            events.push(event)
+            return Deferred.unsafeDone(running, Effect.void)
+          }
+        })
       )
       yield* running
       return { ...world, events, fiber }

@@ -11,7 +11,13 @@ const audio = { mediaType: "audio/wav", data: "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQ
 const file = { mediaType: "text/plain", data: new TextEncoder().encode("A file."), name: "file.txt" }
 
 const attaching = (name, ...attachments) =>
-  Tool.fromPromise(name, { description: name, run: (_, { attach }) => (attachments.forEach(attach), "Some text.") })
+  Tool.fromPromise(name, {
+    description: name,
+    run: (_, { attach }) => {
+      attachments.forEach(attach)
+      return "Some text."
+    }
+  })
 
 export default Toolkit.make(
   attaching("test_simple_text"),

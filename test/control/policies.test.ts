@@ -48,16 +48,43 @@ describe("Tool.retry", () => {
       let runs = 0
       const options = { description: "", readOnly: true }
       const count = (tool: Tool.Tool<"t", unknown, unknown, unknown>) =>
-        Effect.suspend(() => ((runs = 0), Effect.map(once(Tool.retry(tool, Schedule.recurs(2))), () => runs)))
+        Effect.suspend(() => {
+          runs = 0
+          return Effect.map(once(Tool.retry(tool, Schedule.recurs(2))), () => runs)
+        })
       expect(
-        yield* count(Tool.fromPromise("t", { ...options, run: () => (runs++, Promise.reject(new Error("reset"))) }))
+        yield* count(
+          Tool.fromPromise("t", {
+            ...options,
+            run: () => {
+              runs++
+              return Promise.reject(new Error("reset"))
+            }
+          })
+        )
       ).toBe(3)
       expect(
         yield* count(
-          Tool.fromPromise("t", { ...options, run: () => (runs++, Promise.reject(AbortSignal.abort().reason)) })
+          Tool.fromPromise("t", {
+            ...options,
+            run: () => {
+              runs++
+              return Promise.reject(AbortSignal.abort().reason)
+            }
+          })
         )
       ).toBe(1)
-      expect(yield* count(Tool.make("t", { ...options, run: () => (runs++, Effect.die("bug")) }))).toBe(1)
+      expect(
+        yield* count(
+          Tool.make("t", {
+            ...options,
+            run: () => {
+              runs++
+              return Effect.die("bug")
+            }
+          })
+        )
+      ).toBe(1)
     })
   )
 
@@ -247,7 +274,10 @@ describe("middleware", () => {
       const named =
         (name: string) =>
         <A, E, R>(next: Effect.Effect<A, E, R>, { input, toolName }: Tool.Invocation) =>
-          Effect.suspend(() => (log.push(`${name} ${toolName} ${JSON.stringify(input)}`), next))
+          Effect.suspend(() => {
+            log.push(`${name} ${toolName} ${JSON.stringify(input)}`)
+            return next
+          })
       const tool = Tool.make("t", {
         description: "",
         input: Schema.Struct({ n: Schema.NumberFromString }),

@@ -53,11 +53,19 @@ it.live("a batch gives each call its own typed outcome, and stores no secret", (
   const odd = Tool.make("odd", {
     description: "",
     output: Schema.Int,
-    run: () => Effect.sync(() => (effects.push("odd"), 0.5))
+    run: () =>
+      Effect.sync(() => {
+        effects.push("odd")
+        return 0.5
+      })
   })
   const quit = Tool.make("quit", {
     description: "",
-    run: () => Effect.suspend(() => (effects.push("quit"), Effect.interrupt))
+    run: () =>
+      Effect.suspend(() => {
+        effects.push("quit")
+        return Effect.interrupt
+      })
   })
   const text = Tool.make("text", { description: "", run: () => Effect.succeed("nul \0, half \ud800, '; --") })
   const job = Durable.batch("all", Toolkit.make(...toolkit.tools, when, odd, quit, text))
@@ -154,7 +162,10 @@ it.live("approvals outlast a restart, are answered one by one from elsewhere, an
     const seen: Array<unknown> = []
     const steps: Array<ScriptedModel.Step> = [
       "In words.",
-      ({ messages }) => (seen.push(...messages), { calls: [{ name: "final_answer", arguments: { at: "1970-01-01" } }] })
+      ({ messages }) => {
+        seen.push(...messages)
+        return { calls: [{ name: "final_answer", arguments: { at: "1970-01-01" } }] }
+      }
     ]
     const [done, outcomes] = yield* Effect.all([Durable.await(job, "r"), Durable.outcomes(job, "r")]).pipe(
       life(store, [job], steps)
@@ -462,12 +473,10 @@ it.live("removing old runs keeps the open ones, leaves no row behind, and frees 
 it.live.skipIf(postgres)("an SQLite file takes one runner, by whatever path, and is private", () =>
   Effect.gen(function* () {
     const [store, job] = [yield* freshStore(folder), Durable.batch("b", Toolkit.make())]
-    const second = Effect.suspend(
-      () => (
-        symlinkSync(store, join(folder, "link.db")),
-        Effect.flip(life(join(folder, "link.db"), [job])(Effect.void))
-      )
-    )
+    const second = Effect.suspend(() => {
+      symlinkSync(store, join(folder, "link.db"))
+      return Effect.flip(life(join(folder, "link.db"), [job])(Effect.void))
+    })
     expect(yield* life(store, [job])(second)).toMatchObject({ _tag: "StoreError", reason: "Locked" })
     expect([yield* life(store, [job])(Durable.list()), statSync(store).mode & 0o777]).toEqual([[], 0o600])
   })

@@ -22,7 +22,11 @@ const setUp = Effect.gen(function* () {
       Effect.sync(() => ({
         process: node(["test/durable/worker.mjs", store, path, String(runs)], { env: { TAKEOVER: "6 seconds" } })
       })),
-      ({ process }) => Effect.promise(() => (process.child.kill("SIGKILL"), process))
+      ({ process }) =>
+        Effect.promise(() => {
+          process.child.kill("SIGKILL")
+          return process
+        })
     ).pipe(
       Effect.map(({ process }) => ({
         pid: process.child.pid,

@@ -20,12 +20,10 @@ const acting = (name, options) =>
     input: Schema.Struct({ run: Schema.String, n: Schema.Int, luck: Schema.optional(Schema.String) }),
     ...options,
     run: (input, { idempotencyKey: key }) =>
-      Effect.suspend(
-        () => (
-          log({ is: "effect", tool: name, key, ...input }),
-          Effect.delay(Effect.succeed(input.n), 5 + Math.random() * 20)
-        )
-      )
+      Effect.suspend(() => {
+        log({ is: "effect", tool: name, key, ...input })
+        return Effect.delay(Effect.succeed(input.n), 5 + Math.random() * 20)
+      })
   })
 const tools = [
   acting("pay"),

@@ -116,10 +116,10 @@ describe.each(["openai-chat", "anthropic"] as const)("through the %s provider", 
   it.scopedLive.each([false, true])("interruption closes the connection (stream: %s)", (stream) =>
     Effect.gen(function* () {
       const [arrived, closed] = [yield* Effect.makeLatch(), yield* Effect.makeLatch()]
-      const { model } = yield* sdkModel(
-        vendor,
-        (response) => (response.on("close", () => closed.unsafeOpen()), arrived.unsafeOpen())
-      )
+      const { model } = yield* sdkModel(vendor, (response) => {
+        response.on("close", () => closed.unsafeOpen())
+        return arrived.unsafeOpen()
+      })
       const fiber = yield* Effect.fork(ask(model, stream ? streamed : {}))
       yield* arrived.await
       yield* Fiber.interrupt(fiber)

@@ -13,7 +13,10 @@ it.effect("decodes the input once, and encodes the result", () =>
   Effect.gen(function* () {
     let decodes = 0
     const counted = Schema.transform(Schema.BigInt, Schema.BigIntFromSelf, {
-      decode: (n) => (decodes++, n),
+      decode: (n) => {
+        decodes++
+        return n
+      },
       encode: (n) => n
     })
     const theirs = AiToolkit.make(AiTool.make("double", { parameters: { n: counted }, success: Schema.BigInt }))

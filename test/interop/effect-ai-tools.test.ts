@@ -113,7 +113,10 @@ it.effect("an exclusive tool runs alone, however many requests share the toolkit
   Effect.gen(function* () {
     const log: Array<string> = []
     const run = () =>
-      Effect.suspend(() => (log.push("in"), Effect.sleep(5))).pipe(Effect.map(() => void log.push("out")))
+      Effect.suspend(() => {
+        log.push("in")
+        return Effect.sleep(5)
+      }).pipe(Effect.map(() => void log.push("out")))
     const toolkit = EffectAi.tools(Toolkit.make(Tool.exclusive(Tool.make("alone", { description: "", run }))))
     const request = LanguageModel.generateText({ prompt: "Go", toolkit })
     yield* Effect.all([request, request], { concurrency: 2 }).pipe(

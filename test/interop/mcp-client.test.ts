@@ -244,8 +244,11 @@ it.scopedLive.each([
   Effect.gen(function* () {
     let calls = 0
     const url = yield* serve(({ id, method }, response) => {
-      if (method === "tools/call" || id === undefined)
-        return response.writeHead(id === undefined ? 202 : (calls++, status)).end()
+      if (id === undefined) return response.writeHead(202).end()
+      if (method === "tools/call") {
+        calls++
+        return response.writeHead(status).end()
+      }
       const result =
         method === "initialize"
           ? { protocolVersion: "2025-11-25", capabilities: { tools: {} }, serverInfo: { name: "", version: "" } }

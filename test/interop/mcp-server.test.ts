@@ -16,9 +16,10 @@ const hanging = () => {
   const tool = Tool.make("hang", {
     description: "",
     run: () =>
-      Effect.suspend(() => (log.push("started"), Effect.never)).pipe(
-        Effect.onInterrupt(() => Effect.sync(() => log.push("interrupted")))
-      )
+      Effect.suspend(() => {
+        log.push("started")
+        return Effect.never
+      }).pipe(Effect.onInterrupt(() => Effect.sync(() => log.push("interrupted"))))
   })
   return { log, tool, sees: (entry: string) => vi.waitFor(() => expect(log).toContain(entry), 10_000) }
 }
@@ -167,7 +168,10 @@ describe.each(protocols)("over HTTP, under %s", (protocol) => {
         'Allow wipe to run with {"n":1}?'
       ])
     }
-    return using(toolkit, body, (message) => (asked.push(message), answers.shift()))
+    return using(toolkit, body, (message) => {
+      asked.push(message)
+      return answers.shift()
+    })
   })
 
   it.live("denies a call that needs approval when the client cannot ask", () => {

@@ -22,9 +22,10 @@ const aborting = () => {
   const tool = Tool.fromPromise("stop", {
     description: "",
     run: (_, { signal }) =>
-      new Promise(
-        () => (signal.addEventListener("abort", () => seen.push("aborted")), setTimeout(() => controller.abort()))
-      )
+      new Promise(() => {
+        signal.addEventListener("abort", () => seen.push("aborted"))
+        return setTimeout(() => controller.abort())
+      })
   })
   return { seen, signal: controller.signal, tool }
 }

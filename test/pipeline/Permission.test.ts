@@ -11,9 +11,10 @@ const approver = (decide: (request: Approver.Request) => Approver.Decision = () 
   const rounds: Array<Array<string>> = []
   const layer = Layer.succeed(Approver, {
     decide: (requests) =>
-      Effect.sync(
-        () => (rounds.push(requests.map((each) => `${each.toolName} ${Object(each.input).n}`)), requests.map(decide))
-      )
+      Effect.sync(() => {
+        rounds.push(requests.map((each) => `${each.toolName} ${Object(each.input).n}`))
+        return requests.map(decide)
+      })
   })
   return { rounds, provide: Effect.provide(layer) }
 }
@@ -173,11 +174,13 @@ it.live("an outer policy reaches into scripts, which can catch a denial and are 
       Permission.askUnlessReadOnly(deny(pay))
     )
     const rounds: Array<number> = []
-    const decide: Approver["Type"]["decide"] = (requests) =>
-      Effect.as(
-        Effect.sleep((rounds.push(requests.length), 1200)),
+    const decide: Approver["Type"]["decide"] = (requests) => {
+      rounds.push(requests.length)
+      return Effect.as(
+        Effect.sleep(1200),
         requests.map(({ toolName }) => ({ _tag: toolName === "wipe" ? "Deny" : "Approve" }) as const)
       )
+    }
     const code =
       "Promise.all(['pay', 'stamp', 'wipe'].map((name) => tools[name]({ n: 1 }).catch((error) => error._tag)))"
     const [outcome] = yield* Effect.provideService(Batch.settle(guarded, [call("run_script", { code })]), Approver, {

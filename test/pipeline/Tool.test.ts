@@ -63,7 +63,10 @@ describe("input", () => {
   const counted = () => {
     const seen = { decodes: 0 }
     const Shout = Schema.transform(Schema.String, Schema.String, {
-      decode: (text) => (seen.decodes++, `${text}!`),
+      decode: (text) => {
+        seen.decodes++
+        return `${text}!`
+      },
       encode: (text) => text
     })
     const input = Schema.Struct({ word: Shout, at: Schema.Date })

@@ -342,7 +342,13 @@ describe("all and catchTags", () => {
     Effect.gen(function* () {
       const seen: Array<string> = []
       const partly = three.pipe(
-        Batch.catchTags({ ToolNotFound: ({ toolName }) => Effect.sync(() => (seen.push(toolName), toolName)) })
+        Batch.catchTags({
+          ToolNotFound: ({ toolName }) =>
+            Effect.sync(() => {
+              seen.push(toolName)
+              return toolName
+            })
+        })
       )
       const error = yield* Effect.flip(partly)
       expect(seen).toEqual(["nope", "gone"])

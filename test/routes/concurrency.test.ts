@@ -40,7 +40,11 @@ it.effect("the approver sees a batch's requests together, however low the concur
     const rounds: Array<number> = []
     const toolkit = Toolkit.make(Tool.requireApproval(tool("pay", Effect.void)))
     yield* Effect.provideService(Batch.settle(toolkit, times(3, "pay"), { concurrency: 1 }), Approver, {
-      decide: (requests) => Effect.sync(() => (rounds.push(requests.length), requests.map(() => ({ _tag: "Approve" }))))
+      decide: (requests) =>
+        Effect.sync(() => {
+          rounds.push(requests.length)
+          return requests.map(() => ({ _tag: "Approve" }))
+        })
     })
     expect(rounds).toEqual([3])
   })

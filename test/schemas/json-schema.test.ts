@@ -70,7 +70,10 @@ it.effect("keeps its references working inside an effect/Schema", () =>
 
 it("refuses a remote reference without fetching it", async () => {
   let requests = 0
-  const server = createServer((_, response) => (requests++, response.end("{}")))
+  const server = createServer((_, response) => {
+    requests++
+    return response.end("{}")
+  })
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve))
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/a.json`
   for (const schema of [

@@ -42,7 +42,10 @@ const results = {
 }
 
 if (process.env.STAY) {
-  process.on("SIGTERM", () => (appendFileSync(process.env.LOG, "ended"), process.exit()))
+  process.on("SIGTERM", () => {
+    appendFileSync(process.env.LOG, "ended")
+    return process.exit()
+  })
   setInterval(() => {}, 1000)
 }
 

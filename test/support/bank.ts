@@ -14,9 +14,10 @@ export const bank = (slowMillis = 5) => {
       input,
       timeout: "10 seconds",
       run: ({ n }) =>
-        Effect.suspend(
-          () => (effects.push(`${name} ${n}`), Effect.as(takes > 0 ? Effect.sleep(takes) : Effect.void, n))
-        )
+        Effect.suspend(() => {
+          effects.push(`${name} ${n}`)
+          return Effect.as(takes > 0 ? Effect.sleep(takes) : Effect.void, n)
+        })
     })
   const tools = {
     stamp: acting("stamp"),

@@ -11,10 +11,10 @@ export const scratch = () => {
   mkdirSync(join(root, ".scratch"), { recursive: true })
   const folder = mkdtempSync(join(root, ".scratch", "test-"))
   afterAll(() => rmSync(folder, { recursive: true, force: true }))
-  const write = (name: string, content: string | Uint8Array) => (
-    writeFileSync(join(folder, name), content),
-    join(folder, name)
-  )
+  const write = (name: string, content: string | Uint8Array) => {
+    writeFileSync(join(folder, name), content)
+    return join(folder, name)
+  }
   return { folder, write }
 }
 

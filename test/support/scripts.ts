@@ -20,7 +20,10 @@ export const shop = () => {
       input: Schema.Struct({ n: Schema.Int }),
       run: ({ n }) =>
         Effect.delay(
-          Effect.sync(() => (log.push(`paid ${n}`), n)),
+          Effect.sync(() => {
+            log.push(`paid ${n}`)
+            return n
+          }),
           20
         )
     }),

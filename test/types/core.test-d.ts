@@ -127,7 +127,10 @@ test("catchTags removes handled tags, down to never", () => {
   const partly = Batch.run(toolkit, []).pipe(
     Batch.catchTags({
       ToolNotFound: (error) => Effect.succeed(error.available.length),
-      ToolExecutionError: (error) => (expectTypeOf(error.toolName).toEqualTypeOf<"refund" | "search">(), zero()),
+      ToolExecutionError: (error) => {
+        expectTypeOf(error.toolName).toEqualTypeOf<"refund" | "search">()
+        return zero()
+      },
       InvalidToolArgs: zero,
       InvalidToolOutput: zero
     })
@@ -171,7 +174,10 @@ test("policies widen the types by exactly what they can cause", () => {
     Tool.lockBy(({ query }) => query),
     Tool.retry(Schedule.recurs(2).pipe(Schedule.whileInput((error: Gone | ToolDefect) => error._tag === "ToolDefect"))),
     Tool.retry(Schedule.once),
-    Tool.use((next, { input }) => (expectTypeOf(input.query).toBeString(), next))
+    Tool.use((next, { input }) => {
+      expectTypeOf(input.query).toBeString()
+      return next
+    })
   )
   expectTypeOf(guarded).toEqualTypeOf<typeof search>()
   const audited = toolkit.pipe(

@@ -26,7 +26,11 @@ export default {
 
   open({ on, report, tools, url }) {
     let failures = 0
-    const mask = (error) => (failures++, report(error), "The tool failed.")
+    const mask = (error) => {
+      failures++
+      report(error)
+      return "The tool failed."
+    }
     const successOf = (record) =>
       !on.success ? Schema.Unknown : record ? Schema.Struct({ label: Schema.String }) : nothing
     const toolkit = Toolkit.make(

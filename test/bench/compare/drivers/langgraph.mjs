@@ -24,7 +24,10 @@ export default {
 
   open({ on, report, tools, url }) {
     let failures = 0
-    const onError = (error) => (report(error), on.stop && ++failures >= 3 ? undefined : "The tool failed.")
+    const onError = (error) => {
+      report(error)
+      return on.stop && ++failures >= 3 ? undefined : "The tool failed."
+    }
     const agent = createAgent({
       model: new ChatOpenAI({ model: "scripted", apiKey: "none", configuration: { baseURL: url } }),
       tools: tools.map(({ description, input, limit, name, run }) =>
