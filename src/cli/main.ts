@@ -2,16 +2,16 @@
 /** The `toolcall` command: picks a subcommand, and turns its end into an exit code. */
 import { createRequire } from "node:module"
 import { messageOf, printable, quote } from "../internal/base/index.ts"
-import { atExit, type Command, CommandError, exitCodes } from "./command.ts"
-import { flushed } from "./terminal.ts"
+import { atExit, type Command, CommandError, exitCodes } from "./shell/command.ts"
+import { flushed } from "./shell/terminal.ts"
 
 const commands = new Map<string, () => Promise<Command>>([
-  ["run", async () => (await import("./run.ts")).run],
-  ["chat", async () => (await import("./chat.ts")).chat],
-  ["code", async () => (await import("./code.ts")).code],
-  ["mcp", async () => (await import("./mcp.ts")).mcp],
-  ["runs", async () => (await import("./runs.ts")).runs],
-  ["check", async () => (await import("./check.ts")).check]
+  ["run", async () => (await import("./execute/run.ts")).run],
+  ["chat", async () => (await import("./converse/chat.ts")).chat],
+  ["code", async () => (await import("./execute/code.ts")).code],
+  ["mcp", async () => (await import("./offer/mcp.ts")).mcp],
+  ["runs", async () => (await import("./converse/runs.ts")).runs],
+  ["check", async () => (await import("./offer/check.ts")).check]
 ])
 
 const help = `Usage: toolcall <command> [options]

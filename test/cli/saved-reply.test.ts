@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { readReply } from "../../src/cli/saved-reply.ts"
+import { readReply } from "../../src/cli/execute/saved-reply.ts"
 import { bodyOf, eventsOf, formats, toSse } from "../support/replies.ts"
 
 const turn = { calls: ["a", "b"].map((id) => ({ id, name: "f", arguments: '{"v":"data: é"}' })) }

@@ -1,8 +1,8 @@
 /** The dialogue of an approval. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { printable } from "../internal/base/index.ts"
-import type { Approver } from "../internal/contract/index.ts"
+import { printable } from "../../internal/base/index.ts"
+import type { Approver } from "../../internal/contract/index.ts"
 import type { Lines } from "./lines.ts"
 
 const interpret = (line: string, mandatory: boolean): Approver.Decision | undefined => {

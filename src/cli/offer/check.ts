@@ -1,10 +1,10 @@
 /** `toolcall check`. */
-import { printable } from "../internal/base/index.ts"
-import type { Toolkit } from "../internal/contract/Toolkit.ts"
-import { Anthropic, type Finding, OpenAiChat, OpenAiResponses, type ToolOptions } from "../wire/index.ts"
-import { choiceFlag, type Command, CommandError, exitCodes, parseFlags } from "./command.ts"
-import { loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
-import { printJson, printResult, reserveStdout } from "./terminal.ts"
+import { printable } from "../../internal/base/index.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import { Anthropic, type Finding, OpenAiChat, OpenAiResponses, type ToolOptions } from "../../wire/index.ts"
+import { choiceFlag, type Command, CommandError, exitCodes, parseFlags } from "../shell/command.ts"
+import { loadTools, toolFlags, toolsHelp } from "../toolkit/load-tools.ts"
+import { printJson, printResult, reserveStdout } from "../shell/terminal.ts"
 
 const providers = new Map<string, (toolkit: Toolkit, options: ToolOptions) => Array<Finding>>([
   ["openai-chat", OpenAiChat.check],

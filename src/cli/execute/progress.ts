@@ -2,10 +2,10 @@
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
-import { messageOf, oneLine } from "../internal/base/index.ts"
-import type { Event } from "../internal/contract/Batch.ts"
+import { messageOf, oneLine } from "../../internal/base/index.ts"
+import type { Event } from "../../internal/contract/Batch.ts"
 import { wrap } from "./table.ts"
-import { columns, paint, showStatus } from "./terminal.ts"
+import { columns, paint, showStatus } from "../shell/terminal.ts"
 
 const maxLines = 8
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"

@@ -1,14 +1,14 @@
 /** `toolcall runs`. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import type { Agent } from "../agent/index.ts"
-import { Durable } from "../durable/index.ts"
-import { openStatuses } from "../durable/internal/rows.ts"
-import { oneLine, printable, quote } from "../internal/base/index.ts"
-import { choiceFlag, type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
-import { runCommand } from "./runtime.ts"
+import type { Agent } from "../../agent/index.ts"
+import { Durable } from "../../durable/index.ts"
+import { openStatuses } from "../../durable/internal/rows.ts"
+import { oneLine, printable, quote } from "../../internal/base/index.ts"
+import { choiceFlag, type Command, CommandError, countFlag, exitCodes, parseFlags } from "../shell/command.ts"
+import { runCommand } from "../shell/runtime.ts"
 import { openStore, storeHelp } from "./store.ts"
-import { printJson, printResult } from "./terminal.ts"
+import { printJson, printResult } from "../shell/terminal.ts"
 
 const statuses = ["running", "paused", "blocked", "done", "failed", "cancelled"] as const
 

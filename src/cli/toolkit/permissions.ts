@@ -1,8 +1,8 @@
 /** The `--permissions` flag. */
-import type { Gate, Tool } from "../internal/contract/Tool.ts"
-import type { Toolkit } from "../internal/contract/Toolkit.ts"
-import * as Permission from "../Permission.ts"
-import { choiceFlag } from "./command.ts"
+import type { Gate, Tool } from "../../internal/contract/Tool.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import * as Permission from "../../Permission.ts"
+import { choiceFlag } from "../shell/command.ts"
 import type { Tools } from "./load-tools.ts"
 
 type Policy = (toolkit: Tools["toolkit"]) => Toolkit<Tool<string, unknown, unknown, unknown, never, Gate>>

@@ -3,8 +3,8 @@ import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
-import { Durable } from "../durable/index.ts"
-import { CommandError } from "./command.ts"
+import { Durable } from "../../durable/index.ts"
+import { CommandError } from "../shell/command.ts"
 
 export const storeHelp = `  --store <file or URL>   An SQLite file, or a postgres:// URL. Give its password in PGPASSWORD.`
 

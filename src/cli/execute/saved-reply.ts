@@ -1,7 +1,7 @@
 /** Tells which format a saved reply is in, and completes the parts of one that people save alone. */
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { Anthropic, OpenAiChat, OpenAiResponses, type Reply, type Result } from "../wire/index.ts"
+import { Anthropic, OpenAiChat, OpenAiResponses, type Reply, type Result } from "../../wire/index.ts"
 import {
   fields,
   type Fields,
@@ -12,8 +12,8 @@ import {
   records,
   type ReplyError,
   throwIfError
-} from "../wire/internal/index.ts"
-import { CommandError } from "./command.ts"
+} from "../../wire/internal/index.ts"
+import { CommandError } from "../shell/command.ts"
 import { valuesIn } from "./saved-text.ts"
 
 interface Wire {

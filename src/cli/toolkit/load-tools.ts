@@ -7,12 +7,12 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { createJiti } from "jiti"
-import { messageOf, quote } from "../internal/base/index.ts"
-import type { Tool } from "../internal/contract/Tool.ts"
-import type { Toolkit } from "../internal/contract/Toolkit.ts"
-import { assemble, definitionOf, isTool, isToolkit } from "../internal/tools/index.ts"
-import { CommandError } from "./command.ts"
-import { acquire } from "./runtime.ts"
+import { messageOf, quote } from "../../internal/base/index.ts"
+import type { Tool } from "../../internal/contract/Tool.ts"
+import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import { assemble, definitionOf, isTool, isToolkit } from "../../internal/tools/index.ts"
+import { CommandError } from "../shell/command.ts"
+import { acquire } from "../shell/runtime.ts"
 
 export interface Tools {
   /** Nothing can check a module's services here. A missing one is a defect of the call that needs it. */
@@ -66,7 +66,7 @@ export const loadTools = async (flags: { tools?: string; "mcp-config"?: string }
 const withSandbox = ({ layer, toolkit }: Tools): Tools["layer"] =>
   toolkit.tools.some((tool) => definitionOf(tool).nested !== undefined)
     ? Layer.unwrapEffect(
-        Effect.promise(async () => Layer.merge((await import("../code-mode/Sandbox.ts")).Sandbox.layer(), layer))
+        Effect.promise(async () => Layer.merge((await import("../../code-mode/Sandbox.ts")).Sandbox.layer(), layer))
       )
     : layer
 

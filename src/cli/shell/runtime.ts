@@ -8,7 +8,7 @@ import * as Exit from "effect/Exit"
 import * as FiberId from "effect/FiberId"
 import * as Logger from "effect/Logger"
 import * as Scope from "effect/Scope"
-import { printable } from "../internal/base/index.ts"
+import { printable } from "../../internal/base/index.ts"
 import { atExit, type CommandError, exitCodes } from "./command.ts"
 import { paint } from "./terminal.ts"
 

@@ -1,6 +1,6 @@
 /** What the subcommands share: their options and how they fail. */
 import { parseArgs, type ParseArgsConfig } from "node:util"
-import { messageOf, quote } from "../internal/base/index.ts"
+import { messageOf, quote } from "../../internal/base/index.ts"
 
 export const exitCodes = { ok: 0, input: 1, usage: 2, failed: 3, crash: 70, SIGINT: 130, SIGTERM: 143 } as const
 

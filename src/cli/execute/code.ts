@@ -1,16 +1,16 @@
 /** `toolcall code`. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { CodeMode, Sandbox } from "../code-mode/index.ts"
-import { failureView, resultView } from "../code-mode/internal/tool.ts"
-import type { Event } from "../internal/contract/Batch.ts"
-import type { Outcome } from "../internal/contract/index.ts"
-import { type Command, CommandError, countFlag, exitCodes, parseFlags } from "./command.ts"
-import { buildServices, loadTools, toolFlags, toolsHelp } from "./load-tools.ts"
-import { readInput } from "./read-text.ts"
-import { runCommand } from "./runtime.ts"
+import { CodeMode, Sandbox } from "../../code-mode/index.ts"
+import { failureView, resultView } from "../../code-mode/internal/tool.ts"
+import type { Event } from "../../internal/contract/Batch.ts"
+import type { Outcome } from "../../internal/contract/index.ts"
+import { type Command, CommandError, countFlag, exitCodes, parseFlags } from "../shell/command.ts"
+import { buildServices, loadTools, toolFlags, toolsHelp } from "../toolkit/load-tools.ts"
+import { readInput } from "../shell/read-text.ts"
+import { runCommand } from "../shell/runtime.ts"
 import { table } from "./table.ts"
-import { interactive, printJson, printResult, reserveStdout } from "./terminal.ts"
+import { interactive, printJson, printResult, reserveStdout } from "../shell/terminal.ts"
 
 const help = `Usage: toolcall code --tools <module> [options] [script file]
 

@@ -1,9 +1,9 @@
 /** Finds the JSON values in saved text: one document, a log of server-sent events, or one value a line. */
 import * as Either from "effect/Either"
 import { createParser } from "eventsource-parser"
-import { messageOf, oneLine, quote, readJson } from "../internal/base/index.ts"
-import { parseExact } from "../wire/internal/index.ts"
-import { CommandError } from "./command.ts"
+import { messageOf, oneLine, quote, readJson } from "../../internal/base/index.ts"
+import { parseExact } from "../../wire/internal/index.ts"
+import { CommandError } from "../shell/command.ts"
 
 const parse = (text: string): Either.Either<unknown, unknown> => Either.try(() => parseExact(text))
 

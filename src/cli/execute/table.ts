@@ -1,8 +1,8 @@
 /** The table of a batch: what the model reads beside what the host keeps. */
 import stringWidth from "string-width"
-import { formatPath, messageOf, printable, shorten } from "../internal/base/index.ts"
-import type { Outcome } from "../internal/contract/index.ts"
-import { columns, paint } from "./terminal.ts"
+import { formatPath, messageOf, printable, shorten } from "../../internal/base/index.ts"
+import type { Outcome } from "../../internal/contract/index.ts"
+import { columns, paint } from "../shell/terminal.ts"
 
 const maxCellChars = 400
 

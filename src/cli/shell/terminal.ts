@@ -1,6 +1,6 @@
 /** The process's standard streams. Standard output holds the result and nothing else. */
 import { styleText } from "node:util"
-import { printable } from "../internal/base/index.ts"
+import { printable } from "../../internal/base/index.ts"
 
 const writeOut = process.stdout.write.bind(process.stdout)
 const writeErr = process.stderr.write.bind(process.stderr)

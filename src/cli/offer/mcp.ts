@@ -1,13 +1,13 @@
 /** `toolcall mcp`. */
 import { Writable } from "node:stream"
 import * as Effect from "effect/Effect"
-import { McpServer } from "../interop/mcp/index.ts"
-import * as Toolkit from "../Toolkit.ts"
-import { type Command, CommandError, countFlag, exitCodes, parseFlags, secretFlag } from "./command.ts"
-import { buildServices, loadTools, toolFlags, type Tools, toolsHelp } from "./load-tools.ts"
-import { permissionsFlag, presetNames } from "./permissions.ts"
-import { runCommand } from "./runtime.ts"
-import { printResult, reserveStdout } from "./terminal.ts"
+import { McpServer } from "../../interop/mcp/index.ts"
+import * as Toolkit from "../../Toolkit.ts"
+import { type Command, CommandError, countFlag, exitCodes, parseFlags, secretFlag } from "../shell/command.ts"
+import { buildServices, loadTools, toolFlags, type Tools, toolsHelp } from "../toolkit/load-tools.ts"
+import { permissionsFlag, presetNames } from "../toolkit/permissions.ts"
+import { runCommand } from "../shell/runtime.ts"
+import { printResult, reserveStdout } from "../shell/terminal.ts"
 
 const help = `Usage: toolcall mcp --tools <module> [options]
 
@@ -29,7 +29,7 @@ Exit codes:
 `
 
 const asScript = async ({ layer, toolkit }: Tools): Promise<Tools> => {
-  const { CodeMode } = await import("../code-mode/index.ts")
+  const { CodeMode } = await import("../../code-mode/index.ts")
   return { layer, toolkit: Toolkit.make(CodeMode.tool(toolkit)) as never } // `buildServices` gives it a sandbox.
 }
 

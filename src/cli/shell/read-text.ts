@@ -1,6 +1,6 @@
 /** Reads a file, or standard input, in whichever encoding an editor or a shell saved it. */
 import { createReadStream } from "node:fs"
-import { messageOf, quote } from "../internal/base/index.ts"
+import { messageOf, quote } from "../../internal/base/index.ts"
 import { CommandError } from "./command.ts"
 
 const maxBytes = 256 * 1024 * 1024

@@ -3,12 +3,12 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import { formatIssues, quote, readJson } from "../internal/base/index.ts"
-import { flatten } from "../internal/schemas/index.ts"
-import { McpClient } from "../interop/mcp/index.ts"
-import * as Toolkit from "../Toolkit.ts"
-import { CommandError } from "./command.ts"
-import { readInput } from "./read-text.ts"
+import { formatIssues, quote, readJson } from "../../internal/base/index.ts"
+import { flatten } from "../../internal/schemas/index.ts"
+import { McpClient } from "../../interop/mcp/index.ts"
+import * as Toolkit from "../../Toolkit.ts"
+import { CommandError } from "../shell/command.ts"
+import { readInput } from "../shell/read-text.ts"
 
 const Text = Schema.Union(Schema.String, Schema.Number, Schema.Boolean)
 const Texts = Schema.Record({ key: Schema.String, value: Text })
