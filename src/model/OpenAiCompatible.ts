@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Redacted from "effect/Redacted"
 import type { MessageOptions, ToolOptions } from "../wire/OpenAiChat.ts"
-import { makeClient } from "./chat-client.ts"
+import { makeClient } from "./chat/provider.ts"
 import { Model } from "./Model.ts"
 
 /** Where the model is, and how patiently to ask it. */

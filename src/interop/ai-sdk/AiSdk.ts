@@ -9,9 +9,9 @@ import type * as Tool from "../../internal/contract/Tool.ts"
 import type * as Toolkit from "../../internal/contract/Toolkit.ts"
 import { Model } from "../../model/Model.ts"
 import { adopt } from "./internal/adopt.ts"
-import { makeClient } from "./internal/client.ts"
+import { makeClient } from "./internal/model/provider.ts"
 import { expose } from "./internal/expose.ts"
-import type { CallOptions } from "./internal/provider.ts"
+import type { CallOptions } from "./internal/model/sdk-types.ts"
 
 /** `R` is what `offload` needs. */
 export interface ToolsOptions<in O = Outcome, out R = never> extends Omit<Batch.Options<R>, "failFast"> {

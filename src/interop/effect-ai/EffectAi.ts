@@ -12,7 +12,7 @@ import type * as Tool from "../../internal/contract/Tool.ts"
 import type * as Toolkit from "../../internal/contract/Toolkit.ts"
 import { Model } from "../../model/Model.ts"
 import { adopt } from "./internal/adopt.ts"
-import { makeClient } from "./internal/client.ts"
+import { makeClient } from "./internal/model/provider.ts"
 import { withHandler } from "./internal/handle.ts"
 
 /** One of `@effect/ai`'s tools as one of ours. Its `Handler` comes from the `toLayer` of its own toolkit. */

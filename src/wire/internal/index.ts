@@ -10,8 +10,8 @@ export {
   valuesOf
 } from "../lowering/common.ts"
 export { normalise } from "../lowering/normalise.ts"
-export { isReplayable, readAnthropic } from "./anthropic-reply.ts"
-export { AnthropicAssembler } from "./anthropic-stream.ts"
+export { isReplayable, readAnthropic } from "./anthropic/reply.ts"
+export { AnthropicAssembler } from "./anthropic/stream.ts"
 export { dataUrl, type ImageType, type Parts, toPart } from "./attachments.ts"
 export {
   assembleWith,
@@ -30,13 +30,13 @@ export {
   toCall,
   tokens
 } from "./body.ts"
-export { readChat } from "./chat-reply.ts"
-export { ChatAssembler } from "./chat-stream.ts"
+export { readChat } from "./chat/reply.ts"
+export { ChatAssembler } from "./chat/stream.ts"
 export { declare, type Declared, type ObjectSchema } from "./definitions.ts"
 export { parseExact } from "./exact-json.ts"
 export { type Exchange, exchanges, sanitise, weave } from "./exchanges.ts"
-export { isCallItem, readResponses } from "./responses-reply.ts"
-export { ResponsesAssembler } from "./responses-stream.ts"
+export { isCallItem, readResponses } from "./responses/reply.ts"
+export { ResponsesAssembler } from "./responses/stream.ts"
 export { findTextCalls, reportTextCalls } from "./text-calls.ts"
-export { addUsage, fromOutcome, fromReply, mend, noUsage, resultsAfter, unanswered } from "./transcript.ts"
+export { addUsage, fromOutcome, fromReply, mend, noUsage, resultsAfter, unanswered } from "./conversation.ts"
 export { type AssistantTurn, turnsOf } from "./turns.ts"

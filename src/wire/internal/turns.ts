@@ -2,7 +2,7 @@
 import { wellFormed } from "../../internal/base/index.ts"
 import type { AssistantMessage, Message, UserMessage } from "../Message.ts"
 import { type Exchange, exchanges } from "./exchanges.ts"
-import { noUsage, resultsAfter } from "./transcript.ts"
+import { noUsage, resultsAfter } from "./conversation.ts"
 
 export interface AssistantTurn extends AssistantMessage {
   /** In call order, with ids that every provider accepts and that are unique in the conversation. */

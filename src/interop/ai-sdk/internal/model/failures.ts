@@ -1,16 +1,16 @@
 /** What a provider of the SDK throws or streams, as one of our model errors. */
 import { AISDKError, APICallError, InvalidResponseDataError } from "ai"
 import * as Either from "effect/Either"
-import { messageOf, oneLine } from "../../../internal/base/index.ts"
-import { type Advice, classify } from "../../../model/index.ts"
+import { messageOf, oneLine } from "../../../../internal/base/index.ts"
+import { type Advice, classify } from "../../../../model/index.ts"
 import {
   ModelAuthenticationFailed,
   ModelConfigError,
   type ModelError,
   ModelNetworkError
-} from "../../../model/ModelError.ts"
-import { fields, string } from "../../../wire/internal/index.ts"
-import { InvalidReply } from "../../../wire/Reply.ts"
+} from "../../../../model/ModelError.ts"
+import { fields, string } from "../../../../wire/internal/index.ts"
+import { InvalidReply } from "../../../../wire/Reply.ts"
 
 /** The key is the provider's secret, so it cannot be searched for. `fetch` quotes a bad header whole. */
 const describe = (thrown: unknown): string =>

@@ -12,8 +12,8 @@ import {
   toPart,
   turnsOf,
   weave
-} from "../../../wire/internal/index.ts"
-import type { Message } from "../../../wire/Message.ts"
+} from "../../../../wire/internal/index.ts"
+import type { Message } from "../../../../wire/Message.ts"
 import { format } from "./reply.ts"
 
 const text = (content: string): Fields => ({ type: "text", text: content })

@@ -1,10 +1,18 @@
 /** Builds a reply from `@effect/ai`'s parts, whole or streamed. */
 import type * as Response from "@effect/ai/Response"
-import type { ToolCall } from "../../../internal/contract/index.ts"
-import type { Model } from "../../../model/Model.ts"
-import { fields, type Fields, keep, noUsage, reportTextCalls, sanitise, tokens } from "../../../wire/internal/index.ts"
-import type { FinishReason, Reply } from "../../../wire/Reply.ts"
-import { argumentsOf } from "./declarations.ts"
+import type { ToolCall } from "../../../../internal/contract/index.ts"
+import type { Model } from "../../../../model/Model.ts"
+import {
+  fields,
+  type Fields,
+  keep,
+  noUsage,
+  reportTextCalls,
+  sanitise,
+  tokens
+} from "../../../../wire/internal/index.ts"
+import type { FinishReason, Reply } from "../../../../wire/Reply.ts"
+import { argumentsOf } from "../declarations.ts"
 
 /** The format of `Reply.native`. Its items are encoded parts of a prompt, and users store them. */
 export const format = "effect-ai"

@@ -1,9 +1,9 @@
 /** Builds an Anthropic message from its events. */
 import * as Either from "effect/Either"
-import type { Reply } from "../Reply.ts"
-import { readAnthropic } from "./anthropic-reply.ts"
-import { type Assembler, fields, type Fields, keep, records, severalReplies, string } from "./body.ts"
-import { parseExact } from "./exact-json.ts"
+import type { Reply } from "../../Reply.ts"
+import { readAnthropic } from "./reply.ts"
+import { type Assembler, fields, type Fields, keep, records, severalReplies, string } from "../body.ts"
+import { parseExact } from "../exact-json.ts"
 
 interface Draft {
   readonly block: Fields

@@ -1,7 +1,7 @@
 /** From a Chat Completions message to a `Reply`. */
-import type { FinishReason, Reply } from "../Reply.ts"
-import { fields, type Fields, idOf, keep, records, string, throwIfError, toCall, tokens } from "./body.ts"
-import { exactArguments } from "./exact-json.ts"
+import type { FinishReason, Reply } from "../../Reply.ts"
+import { fields, type Fields, idOf, keep, records, string, throwIfError, toCall, tokens } from "../body.ts"
+import { exactArguments } from "../exact-json.ts"
 
 const reasons = new Map<unknown, FinishReason>([
   ["stop", "stop"],

@@ -1,9 +1,9 @@
 /** Builds a Chat Completions body from its chunks. */
-import type { Reply } from "../Reply.ts"
-import { type Assembler, fields, type Fields, keep, records, severalReplies, throwIfError } from "./body.ts"
-import { CallDrafts } from "./chat-calls.ts"
-import { mergeInto } from "./chat-fields.ts"
-import { isEchoed, readChat } from "./chat-reply.ts"
+import type { Reply } from "../../Reply.ts"
+import { type Assembler, fields, type Fields, keep, records, severalReplies, throwIfError } from "../body.ts"
+import { CallDrafts } from "./calls.ts"
+import { mergeInto } from "./merge.ts"
+import { isEchoed, readChat } from "./reply.ts"
 
 export class ChatAssembler implements Assembler {
   private readonly head: Fields = {}

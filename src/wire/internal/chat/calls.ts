@@ -1,9 +1,9 @@
 /** Joins the tool call deltas of a Chat Completions stream, whatever the server does with `index` and `id`. */
 import * as Predicate from "effect/Predicate"
-import { fields, type Fields, idOf, keep, string } from "./body.ts"
-import { mergeInto } from "./chat-fields.ts"
-import { isCallExtra } from "./chat-reply.ts"
-import { exactArguments } from "./exact-json.ts"
+import { fields, type Fields, idOf, keep, string } from "../body.ts"
+import { mergeInto } from "./merge.ts"
+import { isCallExtra } from "./reply.ts"
+import { exactArguments } from "../exact-json.ts"
 
 class Draft {
   id = ""

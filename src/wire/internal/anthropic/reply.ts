@@ -1,8 +1,8 @@
 /** From an Anthropic message to a `Reply`. */
-import type { ToolCall } from "../../internal/contract/index.ts"
-import type { FinishReason, Reply } from "../Reply.ts"
-import { fields, type Fields, idOf, keep, records, string, toCall, tokens } from "./body.ts"
-import { exactArguments } from "./exact-json.ts"
+import type { ToolCall } from "../../../internal/contract/index.ts"
+import type { FinishReason, Reply } from "../../Reply.ts"
+import { fields, type Fields, idOf, keep, records, string, toCall, tokens } from "../body.ts"
+import { exactArguments } from "../exact-json.ts"
 
 const reasons = new Map<unknown, FinishReason>([
   ["end_turn", "stop"],

@@ -3,17 +3,17 @@ import type { AiError, HttpResponseError } from "@effect/ai/AiError"
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import * as Redacted from "effect/Redacted"
-import { messageOf, oneLine, snapshot } from "../../../internal/base/index.ts"
-import { classify } from "../../../model/index.ts"
+import { messageOf, oneLine, snapshot } from "../../../../internal/base/index.ts"
+import { classify } from "../../../../model/index.ts"
 import {
   ModelBadRequest,
   ModelConfigError,
   type ModelError,
   ModelNetworkError,
   ModelServerError
-} from "../../../model/ModelError.ts"
-import { fields, string } from "../../../wire/internal/index.ts"
-import { InvalidReply } from "../../../wire/Reply.ts"
+} from "../../../../model/ModelError.ts"
+import { fields, string } from "../../../../wire/internal/index.ts"
+import { InvalidReply } from "../../../../wire/Reply.ts"
 
 /** Only an HTTP error shows which key was sent. Anywhere else, a key is known by its looks. */
 const keyLike = /\b(?:sk-|gsk_|xai-|AIza)[\w-]{8,}|(?<=\bBearer )[\w.~+/=-]{8,}|(?<=:\/\/)[^\s/@"]+(?=@)/g

@@ -1,6 +1,6 @@
 /** Gathers a provider's stream into what it would have generated in one piece. */
-import type { Model } from "../../../model/Model.ts"
-import type { Content, Generated, StreamPart } from "./provider.ts"
+import type { Model } from "../../../../model/Model.ts"
+import type { Content, Generated, StreamPart } from "./sdk-types.ts"
 
 type Block = { type: "text" | "reasoning" } & Omit<Extract<Content, { type: "reasoning" }>, "type">
 type Call = Extract<Content, { type: "tool-call" }>

@@ -1,6 +1,6 @@
 /** A model request as a provider of the SDK takes it. */
-import { wireName } from "../../../internal/base/index.ts"
-import type { Model } from "../../../model/Model.ts"
+import { wireName } from "../../../../internal/base/index.ts"
+import type { Model } from "../../../../model/Model.ts"
 import {
   type AssistantTurn,
   declare,
@@ -9,9 +9,9 @@ import {
   sanitise,
   turnsOf,
   weave
-} from "../../../wire/internal/index.ts"
-import { mediaPart } from "./media.ts"
-import type { AssistantPart, CallOptions, PromptMessage } from "./provider.ts"
+} from "../../../../wire/internal/index.ts"
+import { mediaPart } from "../media.ts"
+import type { AssistantPart, CallOptions, PromptMessage } from "./sdk-types.ts"
 import { format } from "./reply.ts"
 
 const callPart = ({ id, input, name }: Exchange) =>

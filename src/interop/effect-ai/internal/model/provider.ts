@@ -7,19 +7,19 @@ import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { messageOf, millis, oneLine, wireName } from "../../../internal/base/index.ts"
-import { type Advice, withRetries } from "../../../model/index.ts"
-import type { Model } from "../../../model/Model.ts"
+import { messageOf, millis, oneLine, wireName } from "../../../../internal/base/index.ts"
+import { type Advice, withRetries } from "../../../../model/index.ts"
+import type { Model } from "../../../../model/Model.ts"
 import {
   ModelConfigError,
   type ModelError,
   ModelNetworkError,
   ModelServerError,
   ModelTimeout
-} from "../../../model/ModelError.ts"
-import { noUsage } from "../../../wire/internal/index.ts"
-import type { LayerOptions } from "../EffectAi.ts"
-import { declarations } from "./declarations.ts"
+} from "../../../../model/ModelError.ts"
+import { noUsage } from "../../../../wire/internal/index.ts"
+import type { LayerOptions } from "../../EffectAi.ts"
+import { declarations } from "../declarations.ts"
 import { fromAiError, fromErrorPart } from "./failures.ts"
 import { toPrompt } from "./prompt.ts"
 import { rejection, salvage } from "./recover.ts"

@@ -2,11 +2,11 @@
 import type { MalformedOutput } from "@effect/ai/AiError"
 import * as Chunk from "effect/Chunk"
 import * as ParseResult from "effect/ParseResult"
-import { shorten, wellFormed, wireName } from "../../../internal/base/index.ts"
-import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
-import { failureText } from "../../../internal/pipeline/index.ts"
-import { lookUp, notFound } from "../../../internal/tools/index.ts"
-import { type Fields, records, string } from "../../../wire/internal/index.ts"
+import { shorten, wellFormed, wireName } from "../../../../internal/base/index.ts"
+import type { Toolkit } from "../../../../internal/contract/Toolkit.ts"
+import { failureText } from "../../../../internal/pipeline/index.ts"
+import { lookUp, notFound } from "../../../../internal/tools/index.ts"
+import { type Fields, records, string } from "../../../../wire/internal/index.ts"
 import type { Part } from "./reply.ts"
 
 /** What failed to decode: all the parts of a whole reply, or one chunk of a stream. */

@@ -1,8 +1,8 @@
 /** From a Responses body to a `Reply`. */
-import type { ToolCall } from "../../internal/contract/index.ts"
-import type { FinishReason, Reply } from "../Reply.ts"
-import { fields, type Fields, idOf, keep, records, string, toCall, tokens } from "./body.ts"
-import { exactArguments } from "./exact-json.ts"
+import type { ToolCall } from "../../../internal/contract/index.ts"
+import type { FinishReason, Reply } from "../../Reply.ts"
+import { fields, type Fields, idOf, keep, records, string, toCall, tokens } from "../body.ts"
+import { exactArguments } from "../exact-json.ts"
 
 export const isCallItem = (item: Fields): boolean =>
   item["type"] === "function_call" || item["type"] === "custom_tool_call"

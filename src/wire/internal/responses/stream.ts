@@ -1,7 +1,7 @@
 /** Builds a Responses body from its events. */
-import type { Reply } from "../Reply.ts"
-import { type Assembler, fields, type Fields, idOf, records, severalReplies, string, throwIfError } from "./body.ts"
-import { isCallItem, readResponses } from "./responses-reply.ts"
+import type { Reply } from "../../Reply.ts"
+import { type Assembler, fields, type Fields, idOf, records, severalReplies, string, throwIfError } from "../body.ts"
+import { isCallItem, readResponses } from "./reply.ts"
 
 interface Draft {
   item: Fields

@@ -1,11 +1,11 @@
 /** From what a provider of the SDK generated to a `Reply`. */
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
-import type { ToolCall } from "../../../internal/contract/index.ts"
-import type { Model } from "../../../model/Model.ts"
-import { type Fields, reportTextCalls, toCall, tokens } from "../../../wire/internal/index.ts"
-import type { FinishReason } from "../../../wire/Reply.ts"
-import type { Content, Generated } from "./provider.ts"
+import type { ToolCall } from "../../../../internal/contract/index.ts"
+import type { Model } from "../../../../model/Model.ts"
+import { type Fields, reportTextCalls, toCall, tokens } from "../../../../wire/internal/index.ts"
+import type { FinishReason } from "../../../../wire/Reply.ts"
+import type { Content, Generated } from "./sdk-types.ts"
 
 export const format = "ai-sdk"
 

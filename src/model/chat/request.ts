@@ -1,10 +1,10 @@
 /** A model request as a Chat Completions body. */
-import { wellFormed, wireName } from "../internal/base/index.ts"
-import { noUsage, resultsAfter } from "../wire/internal/index.ts"
-import type { Message } from "../wire/Message.ts"
-import * as OpenAiChat from "../wire/OpenAiChat.ts"
-import type { Model } from "./Model.ts"
-import type { Options } from "./OpenAiCompatible.ts"
+import { wellFormed, wireName } from "../../internal/base/index.ts"
+import { noUsage, resultsAfter } from "../../wire/internal/index.ts"
+import type { Message } from "../../wire/Message.ts"
+import * as OpenAiChat from "../../wire/OpenAiChat.ts"
+import type { Model } from "../Model.ts"
+import type { Options } from "../OpenAiCompatible.ts"
 
 export const chatMessages = (messages: ReadonlyArray<Message>, ids?: Options["ids"]): Array<unknown> => {
   const history: Array<unknown> = []
