@@ -1,37 +1,13 @@
 /** A `Model` that speaks Chat Completions over `fetch`: OpenAI, Ollama, vLLM, Groq, DeepSeek, Gemini's endpoint and others. */
 import * as Config from "effect/Config"
 import type { ConfigError } from "effect/ConfigError"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import type * as Redacted from "effect/Redacted"
-import type { MessageOptions, ToolOptions } from "../wire/OpenAiChat.ts"
+import type { Options } from "./chat/options.ts"
 import { makeClient } from "./chat/provider.ts"
 import { Model } from "./Model.ts"
 
-/** Where the model is, and how patiently to ask it. */
-export interface Options extends ToolOptions, Pick<MessageOptions, "ids"> {
-  /** What comes before `/chat/completions`, such as `https://api.openai.com/v1`. */
-  readonly baseUrl: string
-  readonly model: string
-  /** Sent as a bearer token. It shows in no error and no log. */
-  readonly apiKey?: Redacted.Redacted | string | undefined
-  /** Values that are `Redacted` are kept out of errors too. */
-  readonly headers?: Readonly<Record<string, string | Redacted.Redacted>> | undefined
-  readonly fetch?: typeof globalThis.fetch | undefined
-  /** Gives the body to send in place of `body`, as for a temperature or a model's quirks. */
-  readonly transformBody?: ((body: Record<string, unknown>) => Record<string, unknown>) | undefined
-  /** Tried when the model fails with anything but a refused request or filtered content. A name, or a whole other provider. */
-  readonly fallback?: string | Options | undefined
-  /** Default: only when the caller wants deltas, as `Agent.stream` does. */
-  readonly stream?: boolean | undefined
-  /** How often a transient failure is tried again. Default: 2. */
-  readonly maxRetries?: number | undefined
-  /** How long to wait for a reply to begin. Default: 10 minutes. */
-  readonly timeout?: Duration.DurationInput | undefined
-  /** How long a reply may go silent once it has begun. Default: 2 minutes. */
-  readonly stallTimeout?: Duration.DurationInput | undefined
-}
+export type { Options }
 
 /** It makes no request until it is asked. Options that cannot work then fail as `ModelConfigError`. */
 export const layer = (options: Options): Layer.Layer<Model> => Layer.sync(Model, () => makeClient(options))

@@ -2,11 +2,9 @@
 import { LanguageModel } from "@effect/ai/LanguageModel"
 import type * as AiTool from "@effect/ai/Tool"
 import type * as AiToolkit from "@effect/ai/Toolkit"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Schema from "effect/Schema"
-import type * as Batch from "../../internal/contract/Batch.ts"
 import type * as Outcome from "../../internal/contract/Outcome.ts"
 import type * as Tool from "../../internal/contract/Tool.ts"
 import type * as Toolkit from "../../internal/contract/Toolkit.ts"
@@ -14,6 +12,7 @@ import { Model } from "../../model/Model.ts"
 import { adopt } from "./internal/adopt.ts"
 import { makeClient } from "./internal/model/provider.ts"
 import { withHandler } from "./internal/handle.ts"
+import type { LayerOptions, SchemaOptions, ToolkitOptions, ToolsOptions } from "./internal/types.ts"
 
 /** One of `@effect/ai`'s tools as one of ours. Its `Handler` comes from the `toLayer` of its own toolkit. */
 export type Adopted<T> = T extends AiTool.Any
@@ -26,8 +25,7 @@ export type Adopted<T> = T extends AiTool.Any
     >
   : never
 
-/** What `@effect/ai`'s tools cannot say for themselves. Each holds for every tool of the toolkit. */
-export type ToolkitOptions = Pick<Tool.Options<never, never, never>, "timeout" | "exposeErrors">
+export type { ToolkitOptions }
 
 /**
  * An `@effect/ai` toolkit as one of ours. The model reads a tool's `failure` whatever its `failureMode`.
@@ -37,22 +35,14 @@ export type ToolkitOptions = Pick<Tool.Options<never, never, never>, "timeout" |
 export const toolkit: <Tools extends Record<string, AiTool.Any>>(
   toolkit: AiToolkit.Toolkit<Tools>,
   options?: ToolkitOptions
-) => Toolkit.Toolkit<Adopted<Tools[keyof Tools]>> = adopt as never // The types exist only in this signature.
+) => Toolkit.Toolkit<Adopted<Tools[keyof Tools]>> = <Tools extends Record<string, AiTool.Any>>(
+  source: AiToolkit.Toolkit<Tools>,
+  options?: ToolkitOptions
+) =>
+  // The pipeline erases the types of tools.
+  adopt(source, options) as Toolkit.Toolkit<Adopted<Tools[keyof Tools]>>
 
-/** How schemas are written for the provider. */
-export interface SchemaOptions {
-  /**
-   * Writes each schema for OpenAI's strict mode, which `@effect/ai-openai` asks for unless its own `strict` is false.
-   * Default: true.
-   */
-  readonly strict?: boolean | undefined
-}
-
-/** Options for `tools`. `concurrency` is shared by every request that uses the result. */
-export interface ToolsOptions<K extends Toolkit.Toolkit> extends SchemaOptions, Omit<Batch.Options, "failFast"> {
-  /** Gets each outcome as its call ends, even if the turn is then interrupted or fails. If it throws, that is logged. */
-  readonly onOutcome?: ((outcome: Toolkit.Outcome<K>) => void) | undefined
-}
+export type { SchemaOptions, ToolsOptions }
 
 /** A call's `params` stay as the model wrote them, since only the pipeline decodes. */
 type RawParameters = Schema.Schema<unknown> & Pick<AiTool.AnyStructSchema, "make" | "fields">
@@ -82,13 +72,7 @@ export const tools: <K extends Toolkit.Toolkit>(
   options?: ToolsOptions<K>
 ) => AiToolkit.WithHandler<Tools<K>> = withHandler as never // The pipeline erases a tool's types.
 
-/** Options for `layer`. */
-export interface LayerOptions extends SchemaOptions {
-  /** How often a request that failed for a passing reason is sent again. Default: 2. */
-  readonly maxRetries?: number | undefined
-  /** How long to wait for a reply or, in a stream, for its next part. Default: 10 minutes. */
-  readonly timeout?: Duration.DurationInput | undefined
-}
+export type { LayerOptions }
 
 /** A `LanguageModel` as the agent's `Model`. `@effect/ai` only makes the requests, and never runs a tool. */
 export const layer = (options: LayerOptions = {}): Layer.Layer<Model, never, LanguageModel> =>

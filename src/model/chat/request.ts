@@ -4,7 +4,7 @@ import { noUsage, resultsAfter } from "../../wire/internal/index.ts"
 import type { Message } from "../../wire/Message.ts"
 import * as OpenAiChat from "../../wire/OpenAiChat.ts"
 import type { Model } from "../Model.ts"
-import type { Options } from "../OpenAiCompatible.ts"
+import type { Options } from "./options.ts"
 
 export const chatMessages = (messages: ReadonlyArray<Message>, ids?: Options["ids"]): Array<unknown> => {
   const history: Array<unknown> = []

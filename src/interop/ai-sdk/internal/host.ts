@@ -7,7 +7,7 @@ import type * as Tool from "../../../internal/contract/Tool.ts"
 import { type Settings, settingsOf } from "../../../internal/pipeline/index.ts"
 import { assemble, definitionOf } from "../../../internal/tools/index.ts"
 import { Gateway } from "../../internal/gateway.ts"
-import type { ToolsOptions } from "../AiSdk.ts"
+import type { ToolsOptions } from "./types.ts"
 import { answered, approvalOf, barred } from "./approval.ts"
 import { examine, type Examined } from "./examine.ts"
 

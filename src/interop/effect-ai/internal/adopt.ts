@@ -8,7 +8,7 @@ import { quote } from "../../../internal/base/index.ts"
 import type * as Tool from "../../../internal/contract/Tool.ts"
 import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
 import { assemble, define, type Work } from "../../../internal/tools/index.ts"
-import type { ToolkitOptions } from "../EffectAi.ts"
+import type { ToolkitOptions } from "./types.ts"
 
 interface Handler {
   readonly context: Context.Context<never>

@@ -3,7 +3,7 @@ import * as AiTool from "@effect/ai/Tool"
 import * as Schema from "effect/Schema"
 import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
 import { declare } from "../../../wire/internal/index.ts"
-import type { SchemaOptions } from "../EffectAi.ts"
+import type { SchemaOptions } from "./types.ts"
 
 /** By the name that the provider sees. */
 export const declarations = (toolkit: Toolkit, { strict = true }: SchemaOptions): Record<string, AiTool.Any> =>

@@ -8,7 +8,7 @@ import type { Outcome } from "../../../internal/contract/index.ts"
 import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
 import { notFound } from "../../../internal/tools/index.ts"
 import { Gateway } from "../../internal/gateway.ts"
-import type { ToolsOptions } from "../EffectAi.ts"
+import type { ToolsOptions } from "./types.ts"
 import { argumentsOf, declarations } from "./declarations.ts"
 
 interface WithHandler {

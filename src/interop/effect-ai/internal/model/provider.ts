@@ -18,7 +18,7 @@ import {
   ModelTimeout
 } from "../../../../model/ModelError.ts"
 import { noUsage } from "../../../../wire/internal/index.ts"
-import type { LayerOptions } from "../../EffectAi.ts"
+import type { LayerOptions } from "../types.ts"
 import { declarations } from "../declarations.ts"
 import { fromAiError, fromErrorPart } from "./failures.ts"
 import { toPrompt } from "./prompt.ts"
