@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 /** The `toolcall` command: picks a subcommand, and turns its end into an exit code. */
 import { createRequire } from "node:module"
-import { messageOf, printable, quote } from "../internal/base/index.ts"
-import { atExit, type Command, CommandError, exitCodes } from "./shell/command.ts"
-import { flushed } from "./shell/terminal.ts"
+import { messageOf, printableLines, quote } from "../internal/base/index.ts"
+import { type Command, CommandError, exitCodes, flushed, releaseAll } from "./shell/index.ts"
 
+/** Each is loaded when it is asked for, so that no command waits for the packages of another. */
 const commands = new Map<string, () => Promise<Command>>([
   ["run", async () => (await import("./execute/run.ts")).run],
   ["chat", async () => (await import("./converse/chat.ts")).chat],
@@ -39,24 +39,29 @@ const main = async ([name, ...args]: ReadonlyArray<string>): Promise<number> => 
     process.stdout.write(help)
     return exitCodes.ok
   }
-  const load = name === undefined ? undefined : commands.get(name)
-  if (load !== undefined) return (await load())(args)
-  throw new CommandError(
-    "usage",
-    `${name === undefined ? "Name a command." : `There is no command ${quote(name)}.`}\n\n${help}`
-  )
+  if (name === undefined) throw new CommandError("usage", `Name a command.\n\n${help}`)
+  const load = commands.get(name)
+  if (load === undefined) throw new CommandError("usage", `There is no command ${quote(name)}.\n\n${help}`)
+  const command = await load()
+  return command(args)
+}
+
+const explain = (thrown: unknown): { readonly text: string; readonly exitCode: number } => {
+  if (thrown instanceof CommandError) return { text: messageOf(thrown), exitCode: exitCodes[thrown.kind] }
+  if (!(thrown instanceof Error)) return { text: messageOf(thrown), exitCode: exitCodes.crash }
+  // By its name, since a user's module can load another copy of the class.
+  if (thrown.name === "MissingPeer") return { text: thrown.message, exitCode: exitCodes.usage }
+  return { text: thrown.stack ?? thrown.message, exitCode: exitCodes.crash }
 }
 
 const report = (thrown: unknown): number => {
-  const error = Object(thrown).name === "MissingPeer" ? new CommandError("usage", messageOf(thrown)) : thrown
-  const text =
-    error instanceof CommandError || !(error instanceof Error) ? messageOf(error) : (error.stack ?? error.message)
-  process.stderr.write(`toolcall: ${text.trimEnd().split("\n").map(printable).join("\n")}\n`)
-  return exitCodes[error instanceof CommandError ? error.kind : "crash"]
+  const { exitCode, text } = explain(thrown)
+  process.stderr.write(`toolcall: ${printableLines(text.trimEnd())}\n`)
+  return exitCode
 }
 
-const code = await main(process.argv.slice(2)).catch(report)
-for (const release of atExit) await release().catch(report)
+const exitCode = await main(process.argv.slice(2)).catch(report)
+await releaseAll().catch(report)
 await flushed()
 // A tool that ignored its signal would otherwise keep the process alive.
-process.exit(code)
+process.exit(exitCode)

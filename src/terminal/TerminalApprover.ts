@@ -2,8 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { Approver } from "../internal/contract/index.ts"
-import { askOn } from "./internal/ask.ts"
-import { Lines } from "./internal/lines.ts"
+import { askOn, Lines } from "./internal/index.ts"
 
 /** Where the person is asked. */
 export interface Options {

@@ -4,10 +4,12 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import { Durable } from "../../durable/index.ts"
-import { CommandError } from "../shell/command.ts"
+import { CommandError } from "../shell/index.ts"
 
+/** The flag's line in a command's help. */
 export const storeHelp = `  --store <file or URL>   An SQLite file, or a postgres:// URL. Give its password in PGPASSWORD.`
 
+/** Opens the store until the scope closes. */
 export const openStore = <J extends Durable.Job = never>(
   options: Durable.Options<J>
 ): Effect.Effect<Context.Context<Durable.Store>, CommandError, Scope.Scope | J["~types"]["services"]> =>

@@ -4,8 +4,8 @@ import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import { messageOf, oneLine } from "../../internal/base/index.ts"
 import type { Event } from "../../internal/contract/Batch.ts"
-import { wrap } from "./table.ts"
-import { columns, paint, showStatus } from "../shell/terminal.ts"
+import { columns, paint, showStatus } from "../shell/index.ts"
+import { wrap } from "./wrap.ts"
 
 const maxLines = 8
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"

@@ -3,16 +3,26 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import * as Batch from "../../Batch.ts"
+import type { ToolCall } from "../../internal/contract/index.ts"
 import { interruptedText } from "../../internal/pipeline/index.ts"
-import { adoptTextCalls, type Result } from "../../wire/index.ts"
-import { choiceFlag, type Command, countFlag, exitCodes, parseFlags } from "../shell/command.ts"
-import { buildServices, loadTools, toolFlags, toolsHelp } from "../toolkit/load-tools.ts"
+import { adoptTextCalls, type Reply, type Result } from "../../wire/index.ts"
+import {
+  choiceFlag,
+  type Command,
+  countFlag,
+  defineCommand,
+  exitCodes,
+  interactive,
+  printJson,
+  readInput,
+  reserveStdout,
+  runCommand,
+  unlessStopped
+} from "../shell/index.ts"
+import { buildServices, loadTools, toolFlags, toolsHelp } from "../toolkit/index.ts"
 import { showProgress } from "./progress.ts"
-import { readInput } from "../shell/read-text.ts"
-import { runCommand } from "../shell/runtime.ts"
 import { formats, readReply, wires } from "./saved-reply.ts"
 import { table } from "./table.ts"
-import { interactive, printJson, printResult, reserveStdout } from "../shell/terminal.ts"
 
 const help = `Usage: toolcall run --tools <module> [options] [reply file]
 
@@ -42,8 +52,28 @@ Exit codes:
   130  interrupted by Ctrl-C (143 for SIGTERM); every call still has a result
 `
 
-export const run: Command = async (args) => {
-  const { positionals, values: flags } = parseFlags("run", args, {
+const warnOfMissedCalls = ({ finishReason, textCalls }: Reply): Effect.Effect<void> =>
+  Effect.gen(function* () {
+    if (textCalls !== undefined)
+      yield* Effect.logWarning(
+        `The reply's text holds ${textCalls.length} call(s) that were not run. See --text-calls.`
+      )
+    if (finishReason === "incomplete")
+      yield* Effect.logWarning("The reply stops before its end, so calls may be missing.")
+  })
+
+const neverStarted = ({ id }: ToolCall): Result => ({
+  _tag: "Interrupted",
+  callId: id,
+  text: interruptedText(false),
+  media: []
+})
+
+/** Runs the calls in a saved reply. */
+export const run: Command = defineCommand({
+  name: "run",
+  help,
+  flags: {
     ...toolFlags,
     to: { type: "string" },
     concurrency: { type: "string" },
@@ -53,55 +83,46 @@ export const run: Command = async (args) => {
     "fail-fast": { type: "boolean" },
     "fail-on-error": { type: "boolean" },
     table: { type: "boolean" },
-    quiet: { type: "boolean", short: "q" },
-    help: { type: "boolean", short: "h" }
-  })
-  if (flags.help === true) return (printResult(help), exitCodes.ok)
-  const to = choiceFlag("to", flags.to, formats)
-  const options: Batch.Options = {
-    concurrency: countFlag("concurrency", flags.concurrency),
-    maxResultChars: countFlag("max-result-chars", flags["max-result-chars"]),
-    repair: flags["no-repair"] !== true,
-    failFast: flags["fail-fast"]
+    quiet: { type: "boolean", short: "q" }
+  },
+  run: async (flags, positionals) => {
+    const to = choiceFlag("to", flags.to, formats)
+    const options: Batch.Options = {
+      concurrency: countFlag("concurrency", flags.concurrency),
+      maxResultChars: countFlag("max-result-chars", flags["max-result-chars"]),
+      repair: flags["no-repair"] !== true,
+      failFast: flags["fail-fast"]
+    }
+    const live = interactive && flags.quiet !== true
+    reserveStdout()
+    const tools = await loadTools(flags)
+    const text = await readInput(positionals, "reply")
+
+    return runCommand((stopped) =>
+      Effect.gen(function* () {
+        const { format, reply: saved } = yield* readReply(text)
+        const reply = flags["text-calls"] === true ? adoptTextCalls(saved, tools.toolkit) : saved
+        yield* warnOfMissedCalls(reply)
+        const print = (results: ReadonlyArray<Result>): void => printJson(wires[to ?? format].messages(reply, results))
+
+        const services = yield* unlessStopped(buildServices(tools), stopped)
+        if (Either.isLeft(services)) {
+          print(reply.calls.map(neverStarted))
+          return services.left
+        }
+        const batch = yield* Effect.provide(Batch.start(tools.toolkit, reply.calls, options), services.right)
+        const progress = yield* Effect.fork(live ? showProgress(batch.events, reply.calls.length) : Effect.void)
+        const end = yield* unlessStopped(batch.await, stopped)
+        // A batch that has ended only gives its outcomes.
+        const outcomes = yield* batch.interrupt
+        yield* Fiber.join(progress)
+
+        print(outcomes)
+        if (outcomes.length > 0 && (live || flags.table === true)) process.stderr.write(`\n${table(outcomes)}`)
+        if (Either.isLeft(end)) return end.left
+        const failed = flags["fail-on-error"] === true && outcomes.some((outcome) => outcome._tag !== "Success")
+        return failed ? exitCodes.failed : exitCodes.ok
+      })
+    )
   }
-  reserveStdout()
-  const tools = await loadTools(flags)
-  const text = await readInput(positionals, "reply")
-  const live = interactive && flags.quiet !== true
-
-  return runCommand((stopped) =>
-    Effect.gen(function* () {
-      const { format, reply: saved } = yield* readReply(text)
-      const reply = flags["text-calls"] === true ? adoptTextCalls(saved, tools.toolkit) : saved
-      if (reply.textCalls !== undefined) {
-        yield* Effect.logWarning(
-          `The reply's text holds ${reply.textCalls.length} call(s) that were not run. See --text-calls.`
-        )
-      }
-      if (reply.finishReason === "incomplete")
-        yield* Effect.logWarning("The reply stops before its end, so calls may be missing.")
-      const print = (results: ReadonlyArray<Result>): void => printJson(wires[to ?? format].messages(reply, results))
-
-      const services = yield* Effect.raceFirst(
-        Effect.map(buildServices(tools), Either.right),
-        Effect.map(stopped, Either.left)
-      )
-      if (Either.isLeft(services)) {
-        print(
-          reply.calls.map(({ id }) => ({ _tag: "Interrupted", callId: id, text: interruptedText(false), media: [] }))
-        )
-        return services.left
-      }
-      const batch = yield* Effect.provide(Batch.start(tools.toolkit, reply.calls, options), services.right)
-      const progress = yield* Effect.fork(live ? showProgress(batch.events, reply.calls.length) : Effect.void)
-      const signalled = yield* Effect.raceFirst(Effect.as(batch.await, undefined), stopped)
-      const outcomes = yield* batch.interrupt
-      yield* Fiber.join(progress)
-
-      print(outcomes)
-      if (outcomes.length > 0 && (live || flags.table === true)) process.stderr.write(`\n${table(outcomes)}`)
-      const failed = flags["fail-on-error"] === true && outcomes.some((outcome) => outcome._tag !== "Success")
-      return signalled ?? (failed ? exitCodes.failed : exitCodes.ok)
-    })
-  )
-}
+})

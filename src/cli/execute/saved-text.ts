@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import { createParser } from "eventsource-parser"
 import { messageOf, oneLine, quote, readJson } from "../../internal/base/index.ts"
 import { parseExact } from "../../wire/internal/index.ts"
-import { CommandError } from "../shell/command.ts"
+import { CommandError } from "../shell/index.ts"
 
 const parse = (text: string): Either.Either<unknown, unknown> => Either.try(() => parseExact(text))
 
@@ -30,14 +30,15 @@ const fromEventLog = (text: string): Array<unknown> => {
   const parser = createParser({
     // A log whose blank lines were stripped has many events in one.
     onEvent: ({ data }) => {
-      for (const piece of data.includes("\n") && Either.isLeft(parse(data)) ? data.split("\n") : [data])
-        pieces.push(piece)
+      const isMany = data.includes("\n") && Either.isLeft(parse(data))
+      for (const piece of isMany ? data.split("\n") : [data]) pieces.push(piece)
     }
   })
   parser.feed(`${text.replace(/^[ \t]+/gm, "")}\n\n`)
   return parseEach(pieces, "Event")
 }
 
+/** Takes off what editors, `curl -i` and chat windows put around the text. */
 const unwrap = (saved: string): string => {
   // Line breaks inside JSON strings are escaped, so none of this touches a value.
   let text = saved
@@ -50,6 +51,7 @@ const unwrap = (saved: string): string => {
   return fenced ? text.slice(text.indexOf("\n"), -3).trim() : text
 }
 
+/** Throws a `CommandError` that says where the text is not JSON. */
 export const valuesIn = (saved: string): Array<unknown> => {
   const text = unwrap(saved)
   if (text === "") throw refuse("The reply is empty.")
@@ -57,7 +59,7 @@ export const valuesIn = (saved: string): Array<unknown> => {
   if (Either.isRight(whole)) return [whole.right]
   if (/^[ \t]*data:/m.test(text)) return fromEventLog(text)
   const lines = text.split("\n")
-  if (lines.length > 1 && Either.isRight(parse(lines[0]!))) return parseEach(lines, "Line")
+  if (lines.length > 1 && Either.isRight(parse(lines[0] ?? ""))) return parseEach(lines, "Line")
   if (text.startsWith("<")) throw refuse(`The reply is HTML, probably an error page: ${quote(text.slice(0, 80))}`)
   const detail = messageOf(whole.left)
   const position = /position (\d+)/.exec(detail)?.[1]

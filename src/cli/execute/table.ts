@@ -1,25 +1,11 @@
 /** The table of a batch: what the model reads beside what the host keeps. */
 import stringWidth from "string-width"
-import { formatPath, messageOf, printable, shorten } from "../../internal/base/index.ts"
+import { formatPath, messageOf, shorten } from "../../internal/base/index.ts"
 import type { Outcome } from "../../internal/contract/index.ts"
-import { columns, paint } from "../shell/terminal.ts"
+import { columns, paint } from "../shell/index.ts"
+import { wrap } from "./wrap.ts"
 
 const maxCellChars = 400
-
-/** Breaks untrusted text into printable lines of at most `width` columns. */
-export const wrap = (text: string, width: number): Array<string> =>
-  text.split("\n").flatMap((paragraph) => {
-    const lines = [""]
-    const add = (piece: string): void => {
-      if (stringWidth(lines.at(-1) + piece.trimEnd()) > width) lines.push("")
-      lines[lines.length - 1] += piece
-    }
-    for (const word of printable(paragraph).split(/(?<= )/)) {
-      if (stringWidth(word.trimEnd()) <= width) add(word)
-      else for (const { segment } of new Intl.Segmenter().segment(word)) add(segment)
-    }
-    return lines.map((line) => line.trimEnd())
-  })
 
 const hostView = (outcome: Outcome): string => {
   const notes = [
@@ -35,32 +21,46 @@ const hostView = (outcome: Outcome): string => {
 
 const colours = { Success: "green", Failure: "red", Interrupted: "yellow" } as const
 
+interface Cell {
+  readonly text: string
+  readonly width: number
+  /** Styles one of its lines. */
+  readonly style?: (line: string, index: number) => string
+}
+
+const row = (cells: ReadonlyArray<Cell>): Array<string> => {
+  const wrapped = cells.map((cell) => ({ ...cell, lines: wrap(shorten(cell.text, maxCellChars), cell.width) }))
+  const height = Math.max(...wrapped.map(({ lines }) => lines.length))
+  return Array.from({ length: height }, (_, index) => {
+    const parts = wrapped.map(({ lines, style, width }) => {
+      const line = lines[index] ?? ""
+      return (style?.(line, index) ?? line) + " ".repeat(Math.max(0, width - stringWidth(line)))
+    })
+    return parts.join(paint("dim", " │ ")).trimEnd()
+  })
+}
+
+/** A row for each call, as wide as the terminal. */
 export const table = (outcomes: ReadonlyArray<Outcome>): string => {
   const longest = outcomes.reduce((most, { callId, toolName }) => Math.max(most, callId.length, toolName.length), 4)
-  const first = Math.min(longest, Math.floor(columns() / 5))
-  const width = Math.floor((columns() - first - 7) / 2)
-  const widths = [first, width, width]
-  const row = (
-    texts: ReadonlyArray<string>,
-    style: (cell: string, column: number, line: number) => string
-  ): Array<string> => {
-    const cells = texts.map((text, column) => wrap(shorten(text, maxCellChars), widths[column]!))
-    return Array.from({ length: Math.max(...cells.map((cell) => cell.length)) }, (_, line) =>
-      cells
-        .map((cell, column) => {
-          const text = cell[line] ?? ""
-          return style(text, column, line) + " ".repeat(Math.max(0, widths[column]! - stringWidth(text)))
-        })
-        .join(paint("dim", " │ "))
-        .trimEnd()
-    )
-  }
-  const rule = paint("dim", widths.map((each) => "─".repeat(each)).join("─┼─"))
-  const rows = outcomes.flatMap((outcome) => [
-    rule,
-    ...row([`${outcome.toolName}\n${outcome.callId}`, outcome.text, hostView(outcome)], (cell, column, line) =>
-      line === 0 && column !== 1 ? paint(colours[outcome._tag], cell) : cell
-    )
+  const callWidth = Math.min(longest, Math.floor(columns() / 5))
+  // Two dividers take three columns each, and the last column stays free.
+  const width = Math.floor((columns() - callWidth - 7) / 2)
+  const bold = (line: string): string => paint("bold", line)
+  const header = row([
+    { text: "call", width: callWidth, style: bold },
+    { text: "the model reads", width, style: bold },
+    { text: "the host keeps", width, style: bold }
   ])
-  return `${[...row(["call", "the model reads", "the host keeps"], (cell) => paint("bold", cell)), ...rows].join("\n")}\n`
+  const rule = paint("dim", [callWidth, width, width].map((each) => "─".repeat(each)).join("─┼─"))
+  const rows = outcomes.flatMap((outcome) => {
+    const style: Cell["style"] = (line, index) => (index === 0 ? paint(colours[outcome._tag], line) : line)
+    const lines = row([
+      { text: `${outcome.toolName}\n${outcome.callId}`, width: callWidth, style },
+      { text: outcome.text, width },
+      { text: hostView(outcome), width, style }
+    ])
+    return [rule, ...lines]
+  })
+  return `${[...header, ...rows].join("\n")}\n`
 }

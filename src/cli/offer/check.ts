@@ -2,9 +2,17 @@
 import { printable } from "../../internal/base/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
 import { Anthropic, type Finding, OpenAiChat, OpenAiResponses, type ToolOptions } from "../../wire/index.ts"
-import { choiceFlag, type Command, CommandError, exitCodes, parseFlags } from "../shell/command.ts"
-import { loadTools, toolFlags, toolsHelp } from "../toolkit/load-tools.ts"
-import { printJson, printResult, reserveStdout } from "../shell/terminal.ts"
+import {
+  choiceFlag,
+  type Command,
+  CommandError,
+  defineCommand,
+  exitCodes,
+  printJson,
+  printResult,
+  reserveStdout
+} from "../shell/index.ts"
+import { loadTools, toolFlags, toolsHelp } from "../toolkit/index.ts"
 
 const providers = new Map<string, (toolkit: Toolkit, options: ToolOptions) => Array<Finding>>([
   ["openai-chat", OpenAiChat.check],
@@ -30,32 +38,39 @@ Exit codes:
   3  a provider would refuse it
 `
 
-const isRefused = (findings: ReadonlyArray<Finding>): boolean => findings.some(({ kind }) => kind === "refused")
+type Report = readonly [provider: string, findings: ReadonlyArray<Finding>]
 
-export const check: Command = async (args) => {
-  const { positionals, values: flags } = parseFlags("check", args, {
+const isRefused = ([, findings]: Report): boolean => findings.some(({ kind }) => kind === "refused")
+
+const findingLine = ({ kind, message, toolName }: Finding): string =>
+  printable(`  ${kind.padEnd(10)} ${toolName ?? "(toolkit)"}: ${message}`)
+
+const reportLines = (report: Report): Array<string> => {
+  const [provider, findings] = report
+  return [`${provider}: ${isRefused(report) ? "REFUSED" : "accepted"}`, ...findings.map(findingLine)]
+}
+
+/** Shows what each provider would make of a toolkit. */
+export const check: Command = defineCommand({
+  name: "check",
+  help,
+  flags: {
     ...toolFlags,
     provider: { type: "string", multiple: true },
     strict: { type: "boolean" },
-    json: { type: "boolean" },
-    help: { type: "boolean", short: "h" }
-  })
-  if (flags.help === true) return (printResult(help), exitCodes.ok)
-  if (positionals.length > 0) throw new CommandError("usage", "Name the module with --tools, as in --tools ./tools.ts")
-  const chosen = flags.provider?.map((name) => choiceFlag("provider", name, [...providers.keys()]))
-  reserveStdout()
-  const { toolkit } = await loadTools(flags)
-  const reports = [...providers]
-    .filter(([name]) => chosen?.includes(name) ?? true)
-    .map(([name, find]) => [name, find(toolkit, { strict: flags.strict })] as const)
-
-  const lines = reports.flatMap(([name, findings]) => [
-    `${name}: ${isRefused(findings) ? "REFUSED" : "accepted"}`,
-    ...findings.map(({ kind, message, toolName }) =>
-      printable(`  ${kind.padEnd(10)} ${toolName ?? "(toolkit)"}: ${message}`)
-    )
-  ])
-  if (flags.json === true) printJson(Object.fromEntries(reports))
-  else printResult(`${lines.join("\n")}\n`)
-  return reports.some(([, findings]) => isRefused(findings)) ? exitCodes.failed : exitCodes.ok
-}
+    json: { type: "boolean" }
+  },
+  run: async (flags, positionals) => {
+    if (positionals.length > 0)
+      throw new CommandError("usage", "Name the module with --tools, as in --tools ./tools.ts")
+    const chosen = flags.provider?.map((name) => choiceFlag("provider", name, [...providers.keys()]))
+    reserveStdout()
+    const { toolkit } = await loadTools(flags)
+    const reports = [...providers]
+      .filter(([name]) => chosen?.includes(name) ?? true)
+      .map(([name, find]): Report => [name, find(toolkit, { strict: flags.strict })])
+    if (flags.json === true) printJson(Object.fromEntries(reports))
+    else printResult(`${reports.flatMap(reportLines).join("\n")}\n`)
+    return reports.some(isRefused) ? exitCodes.failed : exitCodes.ok
+  }
+})

@@ -1,6 +1,6 @@
 /** The process's standard streams. Standard output holds the result and nothing else. */
 import { styleText } from "node:util"
-import { printable } from "../../internal/base/index.ts"
+import { printableLines } from "../../internal/base/index.ts"
 
 const writeOut = process.stdout.write.bind(process.stdout)
 const writeErr = process.stderr.write.bind(process.stderr)
@@ -12,26 +12,27 @@ for (const stream of [process.stdout, process.stderr]) {
   })
 }
 
-export const printResult = (text: string | Uint8Array, done?: (error?: Error | null) => void): void =>
-  void writeOut(text, done)
+/** Writes to the real standard output, also after `reserveStdout`. */
+export const printResult = (text: string | Uint8Array, done?: (error?: Error | null) => void): void => {
+  writeOut(text, done)
+}
 
 /** JSON leaves some control characters raw, and a terminal would obey them. Escaped, they read back the same. */
 export const printJson = (value: unknown): void =>
-  printResult(
-    `${JSON.stringify(value ?? null, null, 2)
-      .split("\n")
-      .map(printable)
-      .join("\n")}\n`
-  )
+  printResult(`${printableLines(JSON.stringify(value ?? null, null, 2))}\n`)
 
+/** Settles once all that was written has left the process. */
 export const flushed = async (): Promise<void> => {
   for (const write of [writeOut, writeErr]) await new Promise((resolve) => write("", resolve))
 }
 
+/** Whether a person watches standard error, on a terminal that can move its cursor. */
 export const interactive: boolean = process.stderr.isTTY && process.env["TERM"] !== "dumb"
 
+/** The width to lay text out in. */
 export const columns = (): number => Math.max(40, process.stderr.columns || Number(process.env["COLUMNS"]) || 120)
 
+/** Styles text for standard error, where colour is wanted. */
 export const paint = (style: "red" | "green" | "yellow" | "dim" | "bold", text: string): string =>
   interactive && !process.env["NO_COLOR"] ? styleText(style, text, { validateStream: false }) : text
 
@@ -51,7 +52,10 @@ export const showStatus = (lines: ReadonlyArray<string>): void => {
 
 /** From here on, whatever a tool prints goes to standard error, above the status lines. */
 export const reserveStdout = (): void => {
-  const write = (...args: Parameters<typeof writeErr>): boolean => (clearStatus(), writeErr(...args))
+  const write = (...args: Parameters<typeof writeErr>): boolean => {
+    clearStatus()
+    return writeErr(...args)
+  }
   Object.assign(process.stdout, { write })
   Object.assign(process.stderr, { write })
 }

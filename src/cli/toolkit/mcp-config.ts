@@ -3,14 +3,15 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
-import { formatIssues, quote, readJson } from "../../internal/base/index.ts"
+import { formatIssues, quote } from "../../internal/base/index.ts"
 import { flatten } from "../../internal/schemas/index.ts"
 import { McpClient } from "../../interop/mcp/index.ts"
 import * as Toolkit from "../../Toolkit.ts"
-import { CommandError } from "../shell/command.ts"
-import { readInput } from "../shell/read-text.ts"
+import { CommandError, readInput } from "../shell/index.ts"
+import { readJsonc } from "./read-jsonc.ts"
 
-const Text = Schema.Union(Schema.String, Schema.Number, Schema.Boolean)
+/** A number arrives as a string. */
+const Text = Schema.Union(Schema.String, Schema.Boolean)
 const Texts = Schema.Record({ key: Schema.String, value: Text })
 
 /** Other programs keep their own keys in the same file, so unknown ones are passed over. */
@@ -32,13 +33,26 @@ const File = Schema.partial(Schema.Struct({ mcpServers: Entries, servers: Entrie
 
 type Server = Parameters<typeof McpClient.connect>[0]
 
-const serverOf = (entry: typeof Entry.Type, refuse: (why: string) => CommandError): Server => {
-  const expand = (value: typeof Text.Type): string =>
-    String(value).replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
+type NamedServer = readonly [name: string, server: Server]
+
+type Refuse = (why: string) => CommandError
+
+/** `${NAME}`, `${env:NAME}` or `${NAME:-default}`. */
+const variable = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g
+
+/** `"C:\tools\new"` is valid JSON, for a path with a tab and a line break in it. */
+const pathWithEscape = /^(?:[\w-]+=)?(?:[A-Za-z]:|\.\.?)(?:\\.*)?[\b\f\n\r\t]/
+
+const serverOf = (entry: typeof Entry.Type, refuse: Refuse): Server => {
+  const expand = (value: typeof Text.Type): string => {
+    const text = String(value)
+    if (pathWithEscape.test(text)) throw refuse("has a Windows path with single backslashes. Write each one twice.")
+    return text.replace(variable, (_, name: string, fallback: string | undefined) => {
       const found = fallback === undefined ? process.env[name] : process.env[name] || fallback
       if (typeof found !== "string") throw refuse(`needs the variable ${name}, which is not set.`)
       return found
     })
+  }
   const expandAll = (values: typeof Texts.Type = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([key, value]) => [key, expand(value)]))
   const { args = [], command, cwd, env, headers, trustHints, type, url } = entry
@@ -56,39 +70,31 @@ const serverOf = (entry: typeof Entry.Type, refuse: (why: string) => CommandErro
   throw refuse("needs either a `command` or a `url`.")
 }
 
-export const readConfig = async (path: string): Promise<Array<readonly [name: string, server: Server]>> => {
-  const refuse = (why: string): CommandError => new CommandError("usage", `Cannot use ${quote(path)}: ${why}`)
+const decodeFile = (value: unknown = {}): Either.Either<typeof File.Type, string> =>
+  Either.mapLeft(Schema.decodeUnknownEither(File)(value), ({ issue }) => {
+    const message = formatIssues(flatten(issue, value)).join("; ")
+    // Without the values, which can be keys.
+    return message.replace(/[,;] got .*/s, "")
+  })
+
+/** The servers that are not disabled, with their variables filled in. Throws a `CommandError` if there are none. */
+export const readConfig = async (path: string): Promise<Array<NamedServer>> => {
+  const refuse: Refuse = (why) => new CommandError("usage", `Cannot use ${quote(path)}: ${why}`)
   if (path === "-") throw refuse("the list of servers must be a file.")
   const text = await readInput([path], "config").catch((error: CommandError) => {
     throw new CommandError("usage", error.message)
   })
-  // Editors allow comments and trailing commas in these files.
-  const json = readJson(text.trim() || "{}", { maxDepth: 64, repair: true })
-  if (Either.isLeft(json))
-    throw refuse(
-      `it is not JSON: ${json.left.reason === "CutOff" ? "it ends too early." : formatIssues([json.left]).join()}`
-    )
-  const { doubtfulPath, repairs, value } = json.right
-  if (doubtfulPath !== undefined && repairs.length > 0) throw refuse(formatIssues([doubtfulPath]).join())
-  const file = Schema.decodeUnknownEither(File)(value)
-  // Without the values, which can be keys.
-  if (Either.isLeft(file))
-    throw refuse(
-      formatIssues(flatten(file.left.issue, value))
-        .join("; ")
-        .replace(/[,;] got .*/s, "")
-    )
-  const entries = Object.entries(file.right.mcpServers ?? file.right.servers ?? {}).filter(
-    ([, { disabled }]) => disabled !== true
-  )
-  if (entries.length === 0)
+  const file = Either.getOrThrowWith(Either.flatMap(readJsonc(text), decodeFile), refuse)
+  const entries = Object.entries(file.mcpServers ?? file.servers ?? {})
+  const enabled = entries.filter(([, { disabled }]) => disabled !== true)
+  if (enabled.length === 0)
     throw refuse('it names no server. Write: { "mcpServers": { "name": { "command": "...", "args": [] } } }')
-  return entries.map(([name, entry]) => [name, serverOf(entry, (why) => refuse(`the server ${quote(name)} ${why}`))])
+  return enabled.map(([name, entry]) => [name, serverOf(entry, (why) => refuse(`the server ${quote(name)} ${why}`))])
 }
 
 /** Each tool's name starts with that of its server, so adding a server renames nothing. */
 export const connectAll = (
-  servers: ReadonlyArray<readonly [name: string, server: Server]>
+  servers: ReadonlyArray<NamedServer>
 ): Effect.Effect<Array<Toolkit.Toolkit>, CommandError, Scope.Scope> =>
   Effect.forEach(
     servers,

@@ -8,4 +8,14 @@ export { digest, nearest, randomId, wireName } from "./names.ts"
 export { count, millis } from "./options.ts"
 export { MissingPeer, withPeers } from "./peers.ts"
 export { after, isDone, mapped } from "./ready.ts"
-export { exceedsBytes, formatIssues, formatPath, oneLine, printable, quote, shorten, wellFormed } from "./text.ts"
+export {
+  exceedsBytes,
+  formatIssues,
+  formatPath,
+  oneLine,
+  printable,
+  printableLines,
+  quote,
+  shorten,
+  wellFormed
+} from "./text.ts"

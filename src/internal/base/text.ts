@@ -35,6 +35,9 @@ const escapes: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\
 export const printable = (text: string): string =>
   wellFormed(text).replace(unprintable, (c) => escapes[c] ?? `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`)
 
+/** `printable`, but for the line breaks. */
+export const printableLines = (text: string): string => text.split("\n").map(printable).join("\n")
+
 export const oneLine = (text: string, max: number): string => printable(shorten(text, max))
 
 /** Quotes untrusted text inside a message. */

@@ -1,7 +1,7 @@
 /** The dialogue of an approval. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { printable } from "../../internal/base/index.ts"
+import { printable, printableLines } from "../../internal/base/index.ts"
 import type { Approver } from "../../internal/contract/index.ts"
 import type { Lines } from "./lines.ts"
 
@@ -16,35 +16,37 @@ const interpret = (line: string, mandatory: boolean): Approver.Decision | undefi
     : undefined
 }
 
-/** `atEnd` is the decision once the input has ended. */
+/** An approver that asks one question at a time. `atEnd` is the decision once the input has ended. */
 export const askOn = (
   lines: Lines,
   atEnd: Approver.Decision = { _tag: "Deny", reason: "Nobody answered." }
 ): Approver["Type"] => {
-  const one = (request: Approver.Request, position: string): Effect.Effect<Approver.Decision> =>
+  const askOne = (request: Approver.Request, position: string): Effect.Effect<Approver.Decision> =>
     Effect.gen(function* () {
       // Nothing is cut: the part left out could be the part that matters.
-      const shown = `${printable(request.toolName)} ${JSON.stringify(request.arguments, null, 2).split("\n").map(printable).join("\n")}`
-      lines.output.write(`\nApprove${position}? ${shown}\n`)
+      const args = printableLines(JSON.stringify(request.arguments, null, 2))
+      lines.output.write(`\nApprove${position}? ${printable(request.toolName)} ${args}\n`)
       for (;;) {
         const line = yield* lines.read(`y, ${request.mandatory ? "" : "a (always), "}e <JSON> (edit), n <reason>: `)
         const decision = line === undefined ? atEnd : interpret(line, request.mandatory)
         if (decision !== undefined) return decision
       }
     })
+
+  const askAll = (requests: ReadonlyArray<Approver.Request>): Effect.Effect<Array<Approver.Decision>> =>
+    Effect.gen(function* () {
+      const alwaysApproved = new Set<string>()
+      const decisions: Array<Approver.Decision> = []
+      for (const [index, request] of requests.entries()) {
+        const position = requests.length > 1 ? ` (${index + 1} of ${requests.length})` : ""
+        const isSettled = alwaysApproved.has(request.toolName) && !request.mandatory
+        const decision: Approver.Decision = isSettled ? { _tag: "Approve" } : yield* askOne(request, position)
+        if (decision._tag === "Approve" && decision.always === true) alwaysApproved.add(request.toolName)
+        decisions.push(decision)
+      }
+      return decisions
+    })
+
   const terminal = Effect.unsafeMakeSemaphore(1)
-  return {
-    decide: (requests) =>
-      Effect.suspend((): Effect.Effect<Array<Approver.Decision>> => {
-        const always = new Set<string>()
-        return Effect.forEach(requests, (request, i): Effect.Effect<Approver.Decision> => {
-          if (always.has(request.toolName) && !request.mandatory) return Effect.succeed({ _tag: "Approve" } as const)
-          const asked = one(request, requests.length > 1 ? ` (${i + 1} of ${requests.length})` : "")
-          return Effect.tap(
-            asked,
-            (decision) => void (decision._tag === "Approve" && decision.always === true && always.add(request.toolName))
-          )
-        })
-      }).pipe(terminal.withPermits(1))
-  }
+  return { decide: (requests) => terminal.withPermits(1)(askAll(requests)) }
 }

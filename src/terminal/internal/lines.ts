@@ -1,8 +1,10 @@
 /** Reads a person's answers a line at a time. */
 import { createInterface, type Interface } from "node:readline"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import type * as Scope from "effect/Scope"
 
+/** One reader of an input, shared by all who ask on it. */
 export class Lines {
   private readonly buffered: Array<string> = []
   private ended = false
@@ -18,14 +20,17 @@ export class Lines {
       if (!typed || this.wake !== undefined) this.buffered.push(line)
       this.wake?.()
     })
-    reader.on("close", () => ((this.ended = true), this.wake?.()))
+    reader.on("close", () => {
+      this.ended = true
+      this.wake?.()
+    })
   }
 
+  /** Reads until the scope closes. Prompts go to `output`. */
   static open(input: NodeJS.ReadableStream, output: NodeJS.WritableStream): Effect.Effect<Lines, never, Scope.Scope> {
+    const typed = Predicate.hasProperty(input, "isTTY") && input.isTTY === true
     // The terminal stays in its own line mode, so Ctrl-C is still a signal.
-    const open = Effect.sync(
-      () => new Lines(createInterface({ input, terminal: false }), Object(input).isTTY === true, output)
-    )
+    const open = Effect.sync(() => new Lines(createInterface({ input, terminal: false }), typed, output))
     return Effect.acquireRelease(open, (lines) => Effect.sync(() => lines.reader.close()))
   }
 
@@ -40,7 +45,9 @@ export class Lines {
       }
       if (this.ended || this.buffered.length > 0) answer()
       else this.wake = answer
-      return Effect.sync(() => (this.wake = undefined))
+      return Effect.sync(() => {
+        this.wake = undefined
+      })
     })
   }
 }
