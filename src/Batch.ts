@@ -1,20 +1,29 @@
 /** Runs calls in parallel. Every call gets one outcome, and no call's failure disturbs another. */
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
+import { dual } from "effect/Function"
 import type * as Scope from "effect/Scope"
-import type * as Stream from "effect/Stream"
+import * as Stream from "effect/Stream"
 import type { Event, Handle, Options } from "./internal/contract/Batch.ts"
 import type { ToolBatchError, ToolCall } from "./internal/contract/index.ts"
 import type * as Toolkit from "./internal/contract/Toolkit.ts"
-import { recover, runAll, runBatch, settleBatch, startBatch, streamBatch } from "./internal/routes/index.ts"
+import { settingsOf } from "./internal/pipeline/index.ts"
+import { concludeList, type FinishedBatch, recover, runAll, runCalls, startBatch } from "./internal/routes/index.ts"
 
 export type { Options, Started, Progress, Retrying, Ended, Event, Handle } from "./internal/contract/Batch.ts"
+
+const runToEnd = <K extends Toolkit.Toolkit>(
+  toolkit: K,
+  calls: Iterable<ToolCall>,
+  options: Options<unknown> | undefined
+): Effect.Effect<FinishedBatch<K>> => Effect.suspend(() => runCalls(toolkit, calls, { settings: settingsOf(options) }))
 
 /** Gives one outcome per call, in call order. It never fails. To keep the outcomes of an interrupt, use `start`. */
 export const settle: <K extends Toolkit.Toolkit, R = never>(
   toolkit: K,
   calls: Iterable<ToolCall>,
   options?: Options<R>
-) => Effect.Effect<ReadonlyArray<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R> = settleBatch as never
+) => Effect.Effect<ReadonlyArray<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R> = (toolkit, calls, options) =>
+  Effect.map(runToEnd(toolkit, calls, options), ({ outcomes }) => outcomes)
 
 /**
  * Gives the successful outcomes in call order or, once all calls have ended, fails with a `ToolBatchError`.
@@ -28,21 +37,22 @@ export const run: <K extends Toolkit.Toolkit, R = never>(
   ReadonlyArray<Toolkit.Success<K>>,
   ToolBatchError<Toolkit.Failure<K>, ReadonlyArray<Toolkit.Success<K>>>,
   Toolkit.Services<K> | R
-> = runBatch as never
+> = (toolkit, calls, options) => Effect.flatMap(runToEnd(toolkit, calls, options), concludeList)
 
 /** Starts the calls and gives a handle to them. Closing the scope interrupts those that have not ended. */
 export const start: <K extends Toolkit.Toolkit, R = never>(
   toolkit: K,
   calls: Iterable<ToolCall>,
   options?: Options<R>
-) => Effect.Effect<Handle<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R | Scope.Scope> = startBatch as never
+) => Effect.Effect<Handle<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R | Scope.Scope> = startBatch
 
 /** Runs the calls and gives their events, as in `Handle.events`. Closing the stream interrupts the calls. */
 export const stream: <K extends Toolkit.Toolkit, R = never>(
   toolkit: K,
   calls: Iterable<ToolCall>,
   options?: Options<R>
-) => Stream.Stream<Event<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R> = streamBatch as never
+) => Stream.Stream<Event<Toolkit.Outcome<K>>, never, Toolkit.Services<K> | R> = (toolkit, calls, options) =>
+  Stream.unwrapScoped(Effect.map(startBatch(toolkit, calls, options), ({ events }) => events))
 
 type AnyEffect = Effect.Effect<unknown, unknown, unknown>
 type Members = ReadonlyArray<AnyEffect> | Readonly<Record<string, AnyEffect>>
@@ -60,7 +70,7 @@ export const all: <const M extends Members, R = never>(
   effects: M,
   options?: Omit<Options<R>, "repair" | "maxArgumentBytes" | "maxArgumentDepth">
 ) => Effect.Effect<Results<M>, BatchError<ErrorOf<MemberOf<M>>, Results<M>>, ServicesOf<MemberOf<M>> | R> =
-  runAll as never
+  runAll as never // No implementation can be checked against a type that maps over both tuples and records.
 
 type FailureIn<X> = X extends { readonly _tag: "ToolBatchError"; readonly failures: ReadonlyArray<infer E> } ? E : never
 type ShapeIn<X> = X extends ToolBatchError<unknown, infer A> ? A : never
@@ -98,4 +108,4 @@ export const catchTags: {
     self: Effect.Effect<A, X, R>,
     handlers: H
   ): Caught<A, X, R, H>
-} = recover as never
+} = dual(2, recover)

@@ -57,7 +57,7 @@ export const make: <
   options: Options<I, O, AnySchema> & {
     readonly run: (input: TypeOf<I, NoInput>, call: Call) => Effect.Effect<TypeOf<O, A>, E, R>
   }
-) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, A>, E, R> = define as never // The types exist only in this signature.
+) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, A>, E, R> = define
 
 /**
  * Makes a tool from a function that returns a Promise, or a plain value.
@@ -78,7 +78,7 @@ export const fromPromise: <
       ? (input: TypeOf<I, NoInput>, call: PromiseCall) => PromiseLike<TypeOf<O, never>> | TypeOf<O, never>
       : (input: TypeOf<I, NoInput>, call: PromiseCall) => A
   }
-) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, Awaited<A>>, TypeOf<F, never> | ToolDefect> = definePromise as never // As in `make`.
+) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, Awaited<A>>, TypeOf<F, never> | ToolDefect> = definePromise as never // Its types exist only in this signature.
 
 /**
  * Declares a tool that runs elsewhere, such as in the user's browser. A call to it pauses a run under `Agent.start`,
@@ -92,7 +92,7 @@ export const external: <
 >(
   name: Name,
   options: Omit<Options<I, O, F>, "timeout" | "exposeErrors">
-) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, unknown>, TypeOf<F, never>, never, "denies"> = defineExternal as never
+) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, unknown>, TypeOf<F, never>, never, "denies"> = defineExternal as never // As in `fromPromise`.
 
 export type { CallOptions } from "./internal/contract/Tool.ts"
 
@@ -106,4 +106,5 @@ export const call: <T extends Any>(
   ...rest: NoInput extends Input<T>
     ? [input?: Input<T>, options?: CallOptions]
     : [input: Input<T>, options?: CallOptions]
-) => Effect.Effect<Output<T>, Failure<T>, Services<T>> = callDirectly as never
+) => Effect.Effect<Output<T>, Failure<T>, Services<T>> = (tool, ...[input, options]) =>
+  callDirectly(tool, input, options)

@@ -15,20 +15,19 @@ export const make = <const T extends ReadonlyArray<Tool.Any>>(...tools: T): Tool
 export const merge = <const K extends ReadonlyArray<Toolkit>>(...toolkits: K): Toolkit<Tools<K[number]>> =>
   assemble(toolkits.flatMap((toolkit) => requireToolkit(toolkit).tools))
 
-const select = (keep: boolean): never =>
-  // `dual` cannot type a rest parameter; `pick` and `omit` state their own signatures.
-  dual(
-    (args) => isToolkit(args[0]),
-    (self: Toolkit, ...names: ReadonlyArray<string>) => {
-      const known = new Set(self.tools.map((tool) => tool.name))
-      const unknown = names.find((name) => !known.has(name))
-      if (unknown !== undefined) {
-        throw new TypeError(`The toolkit has no tool named ${quote(unknown)}. It has: ${[...known].join(", ")}.`)
-      }
-      const named = new Set(names)
-      return assemble(self.tools.filter((tool) => named.has(tool.name) === keep))
+const startsWithToolkit = (args: IArguments): boolean => isToolkit(args[0])
+
+const select =
+  (keep: boolean) =>
+  (self: Toolkit, ...names: ReadonlyArray<string>): Toolkit => {
+    const known = new Set(self.tools.map((tool) => tool.name))
+    const unknown = names.find((name) => !known.has(name))
+    if (unknown !== undefined) {
+      throw new TypeError(`The toolkit has no tool named ${quote(unknown)}. It has: ${[...known].join(", ")}.`)
     }
-  ) as never
+    const named = new Set(names)
+    return assemble(self.tools.filter((tool) => named.has(tool.name) === keep))
+  }
 
 // A tool whose name is only known to be a string may or may not be among the named ones.
 type Picked<T extends Tool.Any, Name> = T extends unknown ? ([Name & T["name"]] extends [never] ? never : T) : never
@@ -38,13 +37,13 @@ type Omitted<T extends Tool.Any, Name> = string extends Name ? T : Exclude<T, { 
 export const pick: {
   <T extends Tool.Any, Name extends T["name"]>(...names: Array<Name>): (self: Toolkit<T>) => Toolkit<Picked<T, Name>>
   <T extends Tool.Any, Name extends T["name"]>(self: Toolkit<T>, ...names: Array<Name>): Toolkit<Picked<T, Name>>
-} = select(true)
+} = dual(startsWithToolkit, select(true))
 
 /** Drops the named tools. Throws a `TypeError` for a name that the toolkit lacks. */
 export const omit: {
   <T extends Tool.Any, Name extends T["name"]>(...names: Array<Name>): (self: Toolkit<T>) => Toolkit<Omitted<T, Name>>
   <T extends Tool.Any, Name extends T["name"]>(self: Toolkit<T>, ...names: Array<Name>): Toolkit<Omitted<T, Name>>
-} = select(false)
+} = dual(startsWithToolkit, select(false))
 
 type Revised<T extends Tool.Any, Prefix extends string, E, R> = T extends unknown
   ? Tool.Tool<

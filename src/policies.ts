@@ -5,8 +5,8 @@ import { dual } from "effect/Function"
 import type * as Layer from "effect/Layer"
 import * as Schedule from "effect/Schedule"
 import { quote } from "./internal/base/index.ts"
-import { definitionOf, type Middleware, revise, wrap } from "./internal/tools/index.ts"
-import type { Any, Gate, Invocation, Tool } from "./Tool.ts"
+import type { Any, Gate, Invocation, Tool } from "./internal/contract/Tool.ts"
+import { addGate, definitionOf, type Middleware, revise, wrap } from "./internal/tools/index.ts"
 
 /**
  * Runs a handler again after a typed failure or a rejected promise, for as long as `schedule` and the tool's deadline
@@ -89,6 +89,4 @@ export const provide: {
 /** Makes every call wait for the `Approver`. No allow rule and no earlier approval clears it. */
 export const requireApproval = <Name extends string, I, O, E, R, G extends Gate = never>(
   self: Tool<Name, I, O, E, R, G>
-): Tool<Name, I, O, E, R, "asks"> =>
-  // Only the type's gate changes.
-  revise(self, { gates: [...definitionOf(self).gates, () => ({ verdict: "ask", mandatory: true })] }) as never
+): Tool<Name, I, O, E, R, "asks"> => addGate(self, () => ({ verdict: "ask", mandatory: true }))

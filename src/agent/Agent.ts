@@ -1,121 +1,16 @@
 /** Hands a toolkit to a model, and feeds every outcome back until it answers. */
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
-import type * as Batch from "../internal/contract/Batch.ts"
-import type { Answer, InvalidToolArgs, Pending } from "../internal/contract/index.ts"
-import type * as Tool from "../internal/contract/Tool.ts"
+import type { Answer, Pending } from "../internal/contract/index.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
 import type { Model } from "../model/Model.ts"
-import type { Message } from "../wire/Message.ts"
-import type { FinishReason } from "../wire/Reply.ts"
-import type {
-  HookFailed,
-  ModelFailed,
-  RepeatedFailure,
-  RunStopped,
-  StepLimitExceeded,
-  TokenLimitExceeded,
-  ToolCallMissing,
-  Transcript
-} from "./failures.ts"
-import { resumeRun, runOnce, startRun, streamRun } from "./internal/index.ts"
 import type { Journal, JournalError } from "./Journal.ts"
+import { runOnce, streamRun } from "./loop/index.ts"
+import { resumeRun, startRun } from "./pausing/index.ts"
+import type { Event, Failure, Input, Options, Paused, Result, Schema, StopTag } from "./types.ts"
 
 export type { Answer, Pending }
-
-/** What `beforeStep` can change, for that step only. */
-export interface StepChanges {
-  /** What the model is sent. The run's own conversation stays whole. */
-  readonly messages?: ReadonlyArray<Message> | undefined
-  readonly toolChoice?: Model.ToolChoice | undefined
-  /** The only tools of the toolkit that are offered. */
-  readonly tools?: ReadonlyArray<string> | undefined
-}
-
-/** Something that happened in step number `step`, counted from 1. Replayed steps and calls have no events. */
-export type Event = { readonly step: number } & (
-  { readonly _tag: "Step" } | Model.Delta | { readonly _tag: "Tool"; readonly event: Batch.Event }
-)
-
-type TagOf<E> = E extends { readonly _tag: infer Tag extends string } ? Tag : never
-type ReasonOf<E> = E extends { readonly _tag: "ToolExecutionError"; readonly reason: infer Reason } ? Reason : never
-type Named<E, Tag> = E extends { readonly _tag: Tag }
-  ? E
-  : [Extract<ReasonOf<E>, { readonly _tag: Tag }>] extends [never]
-    ? never
-    : E & { readonly reason: Extract<ReasonOf<E>, { readonly _tag: Tag }> }
-
-/** The tags that `stopOn` can name: those of the toolkit's failures, and those of its handlers' own errors. */
-export type StopTag<K extends Toolkit.Toolkit> = TagOf<Toolkit.Failure<K> | ReasonOf<Toolkit.Failure<K>>>
-
-/** How a run behaves. `Agent.resume` takes the same ones as the `Agent.start` before it. */
-export interface Options<K extends Toolkit.Toolkit, O = undefined, Stop = never, E = never, R = never> {
-  readonly toolkit: K
-  /** Sent first on every step. It is not part of `messages`. */
-  readonly system?: string | undefined
-  /** The schema of the answer, an object. The model gives it through a tool named `final_answer`. */
-  readonly output?: O
-  /** How many times the model is asked. It is warned from two steps before the last. Default: 40. */
-  readonly maxSteps?: number | undefined
-  /** No further step starts once input and output tokens add up to this. */
-  readonly maxTotalTokens?: number | undefined
-  /** `"required"` and a name hold for the first step, and `"none"` for all. Default: `"auto"`. */
-  readonly toolChoice?: "auto" | "required" | "none" | { readonly name: Toolkit.Tools<K>["name"] } | undefined
-  /** Failures that end the run, as `RunStopped`, instead of going back to the model. */
-  readonly stopOn?: ReadonlyArray<Stop> | undefined
-  /** Tools that stay hidden until the model switches their group on, through a tool named `enable_tools`. */
-  readonly groups?:
-    | Readonly<
-        Record<string, { readonly description: string; readonly tools: ReadonlyArray<Toolkit.Tools<K>["name"]> }>
-      >
-    | undefined
-  /** For the calls of each step. */
-  readonly batch?: Batch.Options | undefined
-  readonly beforeStep?:
-    ((state: Transcript & { readonly step: number }) => Effect.Effect<StepChanges | void, E, R>) | undefined
-  /** Sees each event as it happens, and makes the model stream. If it throws, that is logged. */
-  readonly onEvent?: ((event: Event) => void) | undefined
-  /** Gets the conversation however the run ends. After an interrupt or a defect, it is the only way to get it. */
-  readonly onExit?: ((transcript: Transcript) => Effect.Effect<unknown>) | undefined
-}
-
-/** What a run starts from: earlier messages, a prompt, or both. Unanswered calls in `messages` are given results. */
-export type Input =
-  | { readonly prompt: string; readonly messages?: ReadonlyArray<Message> | undefined }
-  | { readonly prompt?: string | undefined; readonly messages: ReadonlyArray<Message> }
-
-/** A run that reached its answer. */
-export interface Done<out A = undefined, out O = Transcript["outcomes"][number]> extends Transcript<O> {
-  readonly _tag: "Done"
-  /** The text of the last reply. */
-  readonly text: string
-  /** The typed answer, if there is an `output` schema. */
-  readonly output: A
-  /** `"length"` means that `text` was cut short. */
-  readonly finishReason: FinishReason
-}
-
-/** A run that waits for answers. In its `messages`, the calls that wait read as interrupted. */
-export interface Paused extends Transcript {
-  readonly _tag: "Paused"
-  readonly runId: string
-  readonly pending: ReadonlyArray<Pending>
-}
-
-/** Every way in which a run can fail. Each has the conversation so far. */
-export type Failure<K extends Toolkit.Toolkit, Stop = never, E = never> =
-  | ModelFailed
-  | StepLimitExceeded
-  | TokenLimitExceeded
-  | ToolCallMissing
-  | RepeatedFailure<Toolkit.Failure<K> | InvalidToolArgs<"final_answer" | "enable_tools">>
-  | ([Stop] extends [never] ? never : RunStopped<Named<Toolkit.Failure<K>, Stop>>)
-  | ([E] extends [never] ? never : HookFailed<E>)
-
-type Schema = Tool.AnySchema | undefined
-type Result<K extends Toolkit.Toolkit, O> = Done<Tool.TypeOf<O, undefined>, Toolkit.Outcome<K>>
-
-// The pipeline erases the types of tools, so each signature below is joined to its implementation by a cast.
+export type { StepChanges, Event, StopTag, Options, Input, Done, Paused, Failure } from "./types.ts"
 
 /** Runs to the answer. It cannot pause, so an approval that is not at hand is a denial. */
 export const run: <
@@ -126,7 +21,7 @@ export const run: <
   R = never
 >(
   options: Options<K, O, Stop, E, R> & Input
-) => Effect.Effect<Result<K, O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = runOnce as never
+) => Effect.Effect<Result<K, O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = runOnce
 
 /** `run` as a stream of events, the last of which is the result. Closing it interrupts the run. */
 export const stream: <
@@ -137,7 +32,7 @@ export const stream: <
   R = never
 >(
   options: Omit<Options<K, O, Stop, E, R>, "onEvent"> & Input
-) => Stream.Stream<Event | Result<K, O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = streamRun as never
+) => Stream.Stream<Event | Result<K, O>, Failure<K, Stop, E>, Model | Toolkit.Services<K> | R> = streamRun
 
 /** `run` with a journal: it pauses when an approval or an external result is not at hand. `runId` defaults to a random one. */
 export const start: <
@@ -152,7 +47,7 @@ export const start: <
   Result<K, O> | Paused,
   Failure<K, Stop, E> | JournalError,
   Journal | Model | Toolkit.Services<K> | R
-> = startRun as never
+> = startRun
 
 /**
  * Goes on with a run, given answers by the `id` of some or all of its pending requests. Nothing that has finished runs
@@ -173,4 +68,4 @@ export const resume: <
   Result<K, O> | Paused,
   Failure<K, Stop, E> | JournalError,
   Journal | Model | Toolkit.Services<K> | R
-> = resumeRun as never
+> = resumeRun

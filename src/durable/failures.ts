@@ -1,5 +1,5 @@
 import * as Data from "effect/Data"
-import type { Transcript } from "../agent/failures.ts"
+import type { Transcript } from "../agent/index.ts"
 import { quote, runErrorToJson } from "../internal/base/index.ts"
 
 interface OfRun {

@@ -4,19 +4,19 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
-import * as Runtime from "effect/Runtime"
+import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type * as Agent from "../agent/Agent.ts"
-import type { Transcript } from "../agent/failures.ts"
-import { loopOf, type LoopOptions } from "../agent/internal/index.ts"
-import { guarded, isFault } from "../internal/base/index.ts"
+import type { Transcript } from "../agent/index.ts"
+import { loopOf, messagesFrom } from "../agent/loop/index.ts"
+import { isFault } from "../internal/base/index.ts"
 import type * as Batch from "../internal/contract/Batch.ts"
 import { Approver, type ToolCall } from "../internal/contract/index.ts"
 import type * as Tool from "../internal/contract/Tool.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
-import { Session, settingsOf } from "../internal/pipeline/index.ts"
-import { runShielded } from "../internal/routes/index.ts"
+import { settingsOf } from "../internal/pipeline/index.ts"
+import { launchBatch } from "../internal/routes/index.ts"
 import type { Model } from "../model/Model.ts"
 import type { Reply } from "../wire/Reply.ts"
 
@@ -99,25 +99,47 @@ const host = async <A, R>(
   return Exit.isFailure(exit) && !isFault(exit.cause) ? undefined : unwrap(exit)
 }
 
+const settleCalls = async <K extends Toolkit.Toolkit>(
+  toolkit: K,
+  calls: Iterable<ToolCall>,
+  options: SettleOptions<K> & Hosting
+): Promise<ReadonlyArray<Toolkit.Outcome<K>>> => {
+  const launch = launchBatch(toolkit, Array.from(calls), { settings: settingsOf(options), onEvent: options.onEvent })
+  let outcomes: ReadonlyArray<Toolkit.Outcome<K>> | undefined
+  const work = Effect.acquireUseRelease(
+    launch,
+    (batch) => batch.await,
+    (batch) =>
+      Effect.map(batch.interrupt, (finished) => {
+        outcomes = finished.outcomes
+      })
+  )
+  await host(work, Layer.empty, options)
+  // Calls that the signal kept from starting get their outcomes too.
+  return outcomes ?? (await Effect.runPromise(Effect.flatMap(launch, (batch) => batch.interrupt))).outcomes
+}
+
 /** `Batch.settle`: one outcome per call, in call order, also after an abort. */
 export const settle: <K extends Toolkit.Toolkit>(
   toolkit: K,
   calls: Iterable<ToolCall>,
   ...options: object extends Needs<K> ? [options?: SettleOptions<K> & Needs<K>] : [options: SettleOptions<K> & Needs<K>]
-) => Promise<ReadonlyArray<Toolkit.Outcome<K>>> = (async (
-  toolkit: Toolkit.Toolkit,
-  calls: Iterable<ToolCall>,
-  options: Batch.Options & Hosting & { readonly onEvent?: (event: Batch.Event) => void } = {}
-) => {
-  const { onEvent } = options
-  const session = new Session(settingsOf(options), { listener: onEvent && guarded(Runtime.defaultRuntime, onEvent) })
-  const all = Array.from(calls)
-  const work = Effect.uninterruptibleMask((restore) => runShielded(session, toolkit, all, restore))
-  await host(work, Layer.empty, options)
-  // Calls that the signal kept from starting get their outcomes too.
-  if (session.calls.length < all.length) await Effect.runPromise((session.stop(), work))
-  return session.outcomes
-}) as never // The pipeline erases the types of tools.
+) => Promise<ReadonlyArray<Toolkit.Outcome<K>>> = (toolkit, calls, ...[options]) =>
+  settleCalls(toolkit, calls, options ?? {})
+
+const runLoop = async <K extends Toolkit.Toolkit, O extends Tool.AnySchema | undefined, Stop>(
+  options: Omit<Agent.Options<K, O, Stop>, "beforeStep" | "onExit"> &
+    Agent.Input &
+    Hosting & { readonly model: Layer.Layer<Model, unknown> }
+): Promise<
+  Agent.Done<Tool.TypeOf<O, undefined>, Toolkit.Outcome<K>> | Failed<Agent.Failure<K, Stop>> | Interrupted
+> => {
+  const loop = loopOf<K, O, Stop, never, never>(options, messagesFrom(options))
+  const ended = Effect.catchAll(loop.run(), (error) =>
+    Effect.succeed({ _tag: "Failed", error, ...loop.transcript } as const)
+  )
+  return (await host(ended, options.model, options)) ?? { _tag: "Interrupted", ...loop.transcript }
+}
 
 /** `Agent.run`. However the run ends, the result has a conversation that can be sent again. */
 export const runAgent: <
@@ -132,11 +154,7 @@ export const runAgent: <
       readonly model: Layer.Layer<Model, unknown>
     }
 ) => Promise<Agent.Done<Tool.TypeOf<O, undefined>, Toolkit.Outcome<K>> | Failed<Agent.Failure<K, Stop>> | Interrupted> =
-  (async (options: LoopOptions & Agent.Input & Hosting & { readonly model: Layer.Layer<Model, unknown> }) => {
-    const loop = loopOf(options)
-    const ended = Effect.catchAll(loop.run(), (error) => Effect.succeed({ _tag: "Failed", error, ...loop.transcript }))
-    return (await host<unknown, Model>(ended, options.model, options)) ?? { _tag: "Interrupted", ...loop.transcript }
-  }) as never // As in `settle`.
+  runLoop
 
 /** The part of a wire format that `parse` uses. */
 interface Format {
@@ -144,13 +162,14 @@ interface Format {
   readonly parseStream: (events: Stream.Stream<unknown, unknown>) => Effect.Effect<Reply, unknown>
 }
 
+const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> =>
+  Predicate.hasProperty(value, Symbol.asyncIterator)
+
 /**
  * Reads a response body, or an SDK's stream of events, with one of the formats of `/wire`. It rejects with
  * `InvalidReply`, `ProviderError` or what the stream threw.
  */
 export const parse = (format: Format, body: unknown): Promise<Reply> =>
   Effect.runPromiseExit(
-    Symbol.asyncIterator in Object(body)
-      ? format.parseStream(Stream.fromAsyncIterable(Object(body), (thrown) => thrown))
-      : format.parse(body)
+    isAsyncIterable(body) ? format.parseStream(Stream.fromAsyncIterable(body, (thrown) => thrown)) : format.parse(body)
   ).then(unwrap)

@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import { oneLine } from "../../internal/base/index.ts"
 import { HostToolError, type ScriptTrace } from "../../internal/contract/index.ts"
-import type { Result } from "../CodeMode.ts"
+import type { Result } from "../types.ts"
 import { SandboxError, ScriptError, ScriptLimitExceeded } from "../failures.ts"
 import type { Verdict } from "../protocol.ts"
 import { maxNesting } from "./pool.ts"

@@ -1,7 +1,7 @@
 /** A script's options, checked and with their defaults filled in. */
 import { count, millis } from "../../internal/base/index.ts"
 import { type Settings, settingsOf } from "../../internal/pipeline/index.ts"
-import type { Options } from "../CodeMode.ts"
+import type { Options } from "../types.ts"
 import { defaultLimits, type Limits } from "../protocol.ts"
 
 export interface ScriptSettings {

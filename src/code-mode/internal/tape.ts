@@ -4,52 +4,41 @@
  */
 import * as Effect from "effect/Effect"
 import { randomId } from "../../internal/base/index.ts"
-import { type CallState, tapeKey } from "../../internal/pipeline/index.ts"
+import type { TapeJournal, TapePart } from "../../internal/call/index.ts"
 import type { Answer } from "../protocol.ts"
 
-interface Stored {
-  readonly start: { readonly seed: string; readonly now: number }
-  readonly calls: Array<readonly [name: string, json: string | null]>
-  readonly answers: Array<readonly [id: number, now: number]>
-}
-
-/** A tape is stored in parts, each with what is new since the one before. */
-const load = (outer: CallState | undefined): Array<Stored> => {
-  const parts: Array<Stored> = []
-  for (let part; (part = outer?.session.record?.get(tapeKey(outer.key, parts.length))) !== undefined;) {
-    parts.push(part as Stored) // Written by `save`, under the run's format version.
-  }
-  return parts
-}
+type Calls = TapePart["calls"]
+type Answers = TapePart["answers"]
 
 export class Tape {
-  readonly start: Stored["start"]
-  private readonly before: Stored
-  private readonly now: Stored
+  readonly start: TapePart["start"]
+  /** What the script observed before its run paused. */
+  private readonly before: { readonly calls: Calls; readonly answers: Answers }
+  private readonly now: { readonly calls: Array<Calls[number]>; readonly answers: Array<Answers[number]> } = {
+    calls: [],
+    answers: []
+  }
   private readonly held = new Map<number, Answer>()
+  /** A tape is stored in parts, each with what is new since the one before. */
   private saved: { readonly parts: number; readonly calls: number; readonly answers: number }
   private closed = false
 
+  /** Without a `journal`, nothing is stored. */
   constructor(
-    private readonly outer: CallState | undefined,
+    private readonly journal: TapeJournal | undefined,
     now: number,
     private readonly send: (answer: Answer) => void
   ) {
-    const parts = load(outer)
+    const parts = journal?.read() ?? []
     this.start = parts[0]?.start ?? { seed: randomId(16), now }
-    this.before = {
-      start: this.start,
-      calls: parts.flatMap(({ calls }) => calls),
-      answers: parts.flatMap(({ answers }) => answers)
-    }
+    this.before = { calls: parts.flatMap(({ calls }) => calls), answers: parts.flatMap(({ answers }) => answers) }
     this.saved = { parts: parts.length, calls: this.before.calls.length, answers: this.before.answers.length }
-    this.now = { start: this.start, calls: [], answers: [] }
   }
 
   /** False if the script made another call here last time. */
   call(name: string, json: string | undefined): boolean {
     const expected = this.before.calls[this.now.calls.length]
-    this.now.calls.push([name, this.outer?.session.record === undefined ? null : (json ?? null)])
+    this.now.calls.push([name, this.journal === undefined ? null : (json ?? null)])
     return (
       expected === undefined ||
       this.require(expected[0] === name && expected[1] === (json ?? null), "made a different call")
@@ -59,13 +48,11 @@ export class Tape {
   /** Holds an answer back until those that came before it last time have been given again. */
   answer(answer: Answer): void {
     if (this.closed) return
-    for (this.held.set(answer.id, answer); this.held.size > 0;) {
-      const [id, then] = this.before.answers[this.now.answers.length] ?? [this.held.keys().next().value!]
-      const next = this.held.get(id)
-      if (next === undefined) return
-      this.held.delete(id)
-      this.now.answers.push([id, then ?? next.now])
-      this.send({ ...next, now: then ?? next.now })
+    this.held.set(answer.id, answer)
+    for (let next = this.nextAnswer(); next !== undefined; next = this.nextAnswer()) {
+      this.held.delete(next.id)
+      this.now.answers.push([next.id, next.now])
+      this.send(next)
     }
   }
 
@@ -83,18 +70,28 @@ export class Tape {
     this.closed = true
   }
 
+  /** Stores what is new. The effect must be run. */
   save(): Effect.Effect<void> {
-    const { now, outer, saved, start } = this
-    const record = outer?.session.record
-    if (record === undefined) return Effect.void
-    const [calls, answers] = [now.calls.slice(saved.calls), now.answers.slice(saved.answers)]
+    const { journal, now, saved, start } = this
+    if (journal === undefined) return Effect.void
+    const calls = now.calls.slice(saved.calls)
+    const answers = now.answers.slice(saved.answers)
     if (calls.length + answers.length === 0) return Effect.void
     this.saved = { parts: saved.parts + 1, calls: saved.calls + calls.length, answers: saved.answers + answers.length }
-    return record.put(tapeKey(outer!.key, saved.parts), { start, calls, answers } satisfies Stored)
+    return journal.append(saved.parts, { start, calls, answers })
+  }
+
+  /** In a replay, the answer that came next last time, with its time then. Afterwards, the one that was held longest. */
+  private nextAnswer(): Answer | undefined {
+    const replayed = this.before.answers[this.now.answers.length]
+    if (replayed === undefined) return this.held.values().next().value
+    const [id, now] = replayed
+    const answer = this.held.get(id)
+    return answer && { ...answer, now }
   }
 
   private require(holds: boolean, what: string): boolean {
-    if (!holds) this.outer?.session.record?.diverge(`On replay, a script ${what}.`)
+    if (!holds) this.journal?.diverge(`On replay, a script ${what}.`)
     return holds
   }
 }

@@ -5,15 +5,17 @@ import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { oneLine, shorten } from "../../internal/base/index.ts"
+import type { HandlerContext } from "../../internal/call/index.ts"
 import { HostToolError, type Outcome, type ScriptTrace } from "../../internal/contract/index.ts"
+import type * as Tool from "../../internal/contract/Tool.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { type Definition, definitionOf, revise, type Work } from "../../internal/tools/index.ts"
-import * as Tool from "../../Tool.ts"
-import type { Result, ToolOptions } from "../CodeMode.ts"
+import { defineWithContext, definitionOf, revise, type Work } from "../../internal/tools/index.ts"
+import type { Result, ToolOptions } from "../types.ts"
 import { SandboxError, ScriptError, ScriptLimitExceeded } from "../failures.ts"
 import type { ScriptFailure } from "./conclude.ts"
 import { declare } from "./declarations.ts"
-import { argumentsOf, runScript } from "./run.ts"
+import { runScript } from "./run.ts"
+import { argumentsOf } from "./script.ts"
 import { scriptSettingsOf } from "./settings.ts"
 
 const instructions = `Runs a script that calls the tools declared below. Write the body of an async function, in JavaScript or TypeScript, and return a JSON value.
@@ -62,29 +64,29 @@ const oneWay = <A>(is: (value: unknown) => value is A, view: (value: A) => objec
 const isFailure = (value: unknown): value is ScriptFailure =>
   [HostToolError, ScriptError, ScriptLimitExceeded, SandboxError].some((kind) => value instanceof kind)
 
+const Input = Schema.Struct({ code: Schema.String.annotations({ description: "The body of an async function." }) })
+
 export const scriptTool = (toolkit: Toolkit, options: ToolOptions<string> = {}): Tool.Any => {
   const { limits, timeout } = scriptSettingsOf(options)
   const budget = `- A script may make ${limits.maxCalls} calls${timeout === Infinity ? "" : ` and take ${timeout / 1000} seconds`}.`
-  const tool = Tool.make(options.name ?? "run_script", {
+  const described = {
     description: [options.description, `${instructions}\n${budget}`, declare(toolkit)].filter(Boolean).join("\n\n"),
-    input: Schema.Struct({ code: Schema.String.annotations({ description: "The body of an async function." }) }),
+    input: Input,
     output: oneWay((value): value is Result => Predicate.hasProperty(value, "outcomes"), resultView),
     failure: oneWay(isFailure, (failure) => failureView(toolkit, failure)),
     // The script's own deadline ends it with a report of its calls, which this one could not.
     timeout: Duration.infinity,
-    readOnly: toolkit.tools.every((each) => each.readOnly),
-    run: () => Effect.never
-  })
-  // Unlike a user's handler, this one sees its own call, so that the script can pause with it, and the toolkit as
-  // later policies have left it.
-  const handler: Definition["handler"] = (input, { attach, progress }, call, self) => {
+    readOnly: toolkit.tools.every((each) => each.readOnly)
+  }
+  const handler = ({ code }: typeof Input.Type, { asParent, attach, progress, tool }: HandlerContext): Work => {
     const attachAll = ({ outcomes }: ScriptTrace): Effect.Effect<void> =>
       Effect.sync(() => outcomes.flatMap(({ media }) => media).forEach(attach))
-    const run = runScript(definitionOf(self).nested!, Object(input).code, { ...options, onEvent: progress }, call)
+    // The toolkit as later policies have left it.
+    const guarded = definitionOf(tool).nested ?? toolkit
+    const run = runScript(guarded, code, { ...options, onEvent: progress }, asParent)
     return Effect.tapBoth(run, { onSuccess: attachAll, onFailure: attachAll }) as Work // The public type asks for the sandbox.
   }
-  return revise(tool, {
-    handler,
+  return revise(defineWithContext(options.name ?? "run_script", described, handler), {
     nested: toolkit,
     exclusive: toolkit.tools.some((each) => definitionOf(each).exclusive)
   })

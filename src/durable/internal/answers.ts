@@ -1,25 +1,25 @@
 /** Decides what an answer, or the passing of time, adds to a run's journal. */
 import * as Effect from "effect/Effect"
-import { checkAnswer } from "../../agent/internal/index.ts"
+import { checkAnswer } from "../../agent/pausing/index.ts"
 import { quote, sameJson } from "../../internal/base/index.ts"
 import type { Answer } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { answerKey, expired } from "../../internal/pipeline/index.ts"
+import { answerKey, type Entries, expired } from "../../internal/journal/index.ts"
 import { assemble } from "../../internal/tools/index.ts"
-import type { Pending, RequestRef } from "../Durable.ts"
+import type { Pending, RequestRef } from "../types.ts"
 import { AnswerRefused } from "../failures.ts"
-import { type Journal, openStatuses, type Row } from "./rows.ts"
+import { openStatuses, type Row } from "./rows.ts"
 import { deadlineOf, pendingOf, requestsOf, unansweredOf } from "./view.ts"
 
 export interface State {
   readonly row: Row
-  readonly outline: Journal
+  readonly outline: Entries
   readonly now: number
 }
 
-export type Entries = ReadonlyArray<readonly [key: string, value: unknown]>
+export type Additions = ReadonlyArray<readonly [key: string, value: unknown]>
 
-export const expiring = ({ now, outline, row }: State): Entries =>
+export const expiring = ({ now, outline, row }: State): Additions =>
   unansweredOf(row, outline)
     .filter((request) => deadlineOf(request) <= now)
     .map((request) => [answerKey(request), expired])
@@ -29,7 +29,7 @@ export const answering = (
   given: RequestRef,
   answer: Answer,
   toolkit: Toolkit = assemble([])
-): Effect.Effect<Entries, AnswerRefused> =>
+): Effect.Effect<Additions, AnswerRefused> =>
   Effect.gen(function* () {
     const { id, runId } = given
     const refuse = (reason: AnswerRefused["reason"], message: string): AnswerRefused =>

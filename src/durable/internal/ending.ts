@@ -1,80 +1,159 @@
-/** How a run ended, as it is stored, and the typed result that is made from it again. */
-import * as Effect from "effect/Effect"
+/** How a run ended, as it is stored, and the typed failure that is made from it again. */
 import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
 import type { Done, Paused } from "../../agent/Agent.ts"
-import * as failures from "../../agent/failures.ts"
-import type { Loop } from "../../agent/internal/index.ts"
+import {
+  type HookFailed,
+  type JournalError,
+  ModelFailed,
+  RepeatedFailure,
+  RunStopped,
+  StepLimitExceeded,
+  TokenLimitExceeded,
+  ToolCallMissing,
+  type Transcript
+} from "../../agent/index.ts"
+import type { Loop } from "../../agent/loop/index.ts"
 import type { Outcome } from "../../internal/contract/index.ts"
-import * as modelFailures from "../../model/ModelError.ts"
+import { kind } from "../../internal/journal/index.ts"
+import * as modelErrors from "../../model/ModelError.ts"
 import { InvalidReply } from "../../wire/Reply.ts"
-import { RunDied } from "../failures.ts"
+import { Damaged } from "./kinds.ts"
+import type { Row } from "./rows.ts"
 
-type Fields = Readonly<Record<string, unknown>>
+const modelErrorClasses = { ...modelErrors, InvalidReply }
+
+const isModelErrorTag = (tag: unknown): tag is keyof typeof modelErrorClasses =>
+  typeof tag === "string" && Object.hasOwn(modelErrorClasses, tag)
+
+const failed = <Tag extends string, Fields extends Schema.Struct.Fields, Rest extends Schema.Struct.Fields>(
+  tag: Tag,
+  fields: Fields,
+  rest: Rest
+): Schema.Struct<
+  { _tag: Schema.Literal<["Failed"]>; tag: Schema.Literal<[Tag]>; fields: Schema.Struct<Fields> } & Rest
+> => Schema.Struct({ _tag: Schema.Literal("Failed"), tag: Schema.Literal(tag), fields: Schema.Struct(fields), ...rest })
+
+/** Which calls of the last step were the cause. */
+const calls = Schema.Array(Schema.Number)
+
+/** Its `fields` hold the failure's `usage` too, which can count a reply that was never stored. */
+const Failed = Schema.Union(
+  failed("StepLimitExceeded", { maxSteps: Schema.Number }, {}),
+  failed("TokenLimitExceeded", { maxTotalTokens: Schema.Number }, {}),
+  failed("ToolCallMissing", { toolName: Schema.optional(Schema.String) }, {}),
+  failed("RepeatedFailure", {}, { calls }),
+  failed("RunStopped", {}, { calls }),
+  failed("ModelFailed", {}, { model: Schema.Struct({ _tag: Schema.declare(isModelErrorTag), message: Schema.String }) })
+)
 
 /** The messages are not in it, since the journal has them. */
-export type Ending =
-  | { readonly _tag: "Settled" }
-  | (Pick<Done, "_tag" | "text" | "finishReason"> & { readonly output?: unknown })
-  | { readonly _tag: "Died"; readonly ref: string }
-  | {
-      readonly _tag: "Failed"
-      readonly tag: string
-      readonly fields: Fields
-      /** The model's failure, if that was the cause. */
-      readonly model?: Fields
-      /** Which calls of the last step were the cause. */
-      readonly calls?: ReadonlyArray<number>
-    }
+const Ending = Schema.Union(
+  Schema.TaggedStruct("Settled", {}),
+  Schema.TaggedStruct("Done", {
+    text: Schema.String,
+    finishReason: Schema.optional(Schema.String),
+    output: Schema.optional(Schema.Unknown)
+  }),
+  Schema.TaggedStruct("Died", { ref: Schema.String }),
+  Failed
+)
+export type Ending = typeof Ending.Type
 
-export const endingOf = (ended: Either.Either<Done<unknown> | Paused, unknown>, loop: Loop): Ending | undefined => {
-  if (Either.isRight(ended)) {
-    const { right } = ended
-    return right._tag === "Paused"
-      ? undefined
-      : { _tag: "Done", text: right.text, finishReason: right.finishReason, output: loop.offer.answer?.json }
+const ending = kind("ending", Ending)
+const blockage = kind("ending", Schema.Struct({ message: Schema.String }))
+
+type StoredFailure =
+  | StepLimitExceeded
+  | TokenLimitExceeded
+  | ToolCallMissing
+  | RepeatedFailure<unknown>
+  | RunStopped<unknown>
+  | ModelFailed
+
+const storeFailure = (failure: StoredFailure, lastOutcomes: ReadonlyArray<Outcome>): Ending => {
+  const fields = { usage: failure.usage }
+  const callsWith = (errors: ReadonlyArray<unknown>): Array<number> =>
+    lastOutcomes.flatMap((outcome, index) =>
+      outcome._tag === "Failure" && errors.includes(outcome.error) ? [index] : []
+    )
+  switch (failure._tag) {
+    case "StepLimitExceeded":
+      return { _tag: "Failed", tag: failure._tag, fields: { ...fields, maxSteps: failure.maxSteps } }
+    case "TokenLimitExceeded":
+      return { _tag: "Failed", tag: failure._tag, fields: { ...fields, maxTotalTokens: failure.maxTotalTokens } }
+    case "ToolCallMissing":
+      return { _tag: "Failed", tag: failure._tag, fields: { ...fields, toolName: failure.toolName } }
+    case "RepeatedFailure":
+      return { _tag: "Failed", tag: failure._tag, fields, calls: callsWith([failure.error]) }
+    case "RunStopped":
+      return { _tag: "Failed", tag: failure._tag, fields, calls: callsWith(failure.errors) }
+    case "ModelFailed":
+      return {
+        _tag: "Failed",
+        tag: failure._tag,
+        fields,
+        model: Object.assign({}, failure.error, { message: failure.error.message })
+      }
   }
-  const {
-    _tag: tag,
-    code: _code,
-    error,
-    errors = [error],
-    messages: _messages,
-    outcomes: _outcomes,
-    ...fields
-  } = Object(ended.left)
-  if (tag === "JournalError") return undefined
+}
+
+/** `undefined` if the run has not ended: it paused, or its record has a fault. */
+export const endingOf = (
+  ended: Either.Either<Done<unknown, unknown> | Paused, StoredFailure | HookFailed | JournalError>,
+  loop: Pick<Loop, "latest" | "offer">
+): Ending | undefined => {
+  if (Either.isRight(ended)) {
+    const result = ended.right
+    if (result._tag === "Paused") return undefined
+    return { _tag: "Done", text: result.text, finishReason: result.finishReason, output: loop.offer.answer?.json }
+  }
+  const failure = ended.left
   // The types allow no failing hook, so this one is a bug.
-  if (tag === "HookFailed") throw error
-  if (tag === "ModelFailed") return { _tag: "Failed", tag, fields, model: { ...error, message: error.message } }
-  const calls = loop.latest.flatMap((outcome, i) =>
-    outcome._tag === "Failure" && errors.includes(outcome.error) ? i : []
-  )
-  return { _tag: "Failed", tag, fields, calls }
+  if (failure._tag === "HookFailed") throw failure.error
+  return failure._tag === "JournalError" ? undefined : storeFailure(failure, loop.latest)
 }
 
-const classes: Readonly<Record<string, new (fields: never) => Error>> = { ...failures, ...modelFailures, InvalidReply }
+/** For a run that is done or has failed. */
+export const storedEnding = (row: Row): Either.Either<Ending, Damaged> =>
+  Either.mapLeft(ending.decode(row.ending ?? ""), (problem) => new Damaged({ runId: row.id, key: "ending", problem }))
 
-const make = (tag: unknown, fields: object): Error => new classes[String(tag)]!(fields as never) // They are the fields that it had.
-
-/** For those who read a run without its job. */
-export const reasonOf = (ending: Ending): string | undefined => {
-  if (ending._tag === "Died") return `A defect ended it. The runner's log has it under ref ${ending.ref}.`
-  if (ending._tag !== "Failed") return undefined
-  return ending.model === undefined ? ending.tag : `${String(ending.model["_tag"])}: ${String(ending.model["message"])}`
+/** Why a run is blocked or has failed, for those who read it without its job. */
+export const reasonOf = (row: Row): string | undefined => {
+  if (row.status === "Blocked") return Either.getOrUndefined(blockage.decode(row.ending ?? ""))?.message
+  if (row.status !== "Failed") return undefined
+  const stored = Either.merge(storedEnding(row))
+  if (stored._tag === "Damaged") return stored.message
+  if (stored._tag === "Died") return `A defect ended it. The runner's log has it under ref ${stored.ref}.`
+  if (stored._tag !== "Failed") return undefined
+  return stored.tag === "ModelFailed" ? `${stored.model._tag}: ${stored.model.message}` : stored.tag
 }
 
-/** `last` is the outcomes of the last step. */
 export const failureOf = (
-  ending: Extract<Ending, { _tag: "Died" | "Failed" }>,
-  run: failures.Transcript & { readonly runId: string },
-  last: Effect.Effect<ReadonlyArray<Outcome>>
-): Effect.Effect<never, Error> => {
-  if (ending._tag === "Died") return Effect.fail(new RunDied({ ...run, ref: ending.ref }))
-  const { calls = [], fields, model, tag } = ending
-  return Effect.flatMap(last, (outcomes) => {
-    const errors: Array<unknown> =
-      model === undefined ? calls.map((i) => Object(outcomes[i]).error) : [make(model["_tag"], model)]
-    const cause = { ...(errors.length > 0 && { error: errors[0] }), ...(tag === "RunStopped" && { errors }) }
-    return Effect.fail(make(tag, { messages: run.messages, outcomes: run.outcomes, ...fields, ...cause }))
-  })
+  stored: typeof Failed.Type,
+  transcript: Transcript,
+  lastOutcomes: ReadonlyArray<Outcome>
+): StoredFailure => {
+  const errorsAt = (indexes: ReadonlyArray<number>): Array<unknown> =>
+    indexes
+      .map((index) => lastOutcomes[index])
+      .map((outcome) => (outcome?._tag === "Failure" ? outcome.error : undefined))
+  switch (stored.tag) {
+    case "StepLimitExceeded":
+      return new StepLimitExceeded({ ...transcript, ...stored.fields })
+    case "TokenLimitExceeded":
+      return new TokenLimitExceeded({ ...transcript, ...stored.fields })
+    case "ToolCallMissing":
+      return new ToolCallMissing({ ...transcript, ...stored.fields, toolName: stored.fields.toolName })
+    case "RepeatedFailure":
+      return new RepeatedFailure({ ...transcript, ...stored.fields, error: errorsAt(stored.calls)[0] })
+    case "RunStopped": {
+      const errors = errorsAt(stored.calls)
+      return new RunStopped({ ...transcript, ...stored.fields, error: errors[0], errors })
+    }
+    case "ModelFailed": {
+      const error = new modelErrorClasses[stored.model._tag](stored.model)
+      return new ModelFailed({ ...transcript, ...stored.fields, error })
+    }
+  }
 }

@@ -2,32 +2,35 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Agent from "../../agent/Agent.ts"
-import { Loop, loopOf, type LoopOptions, type LoopRecord } from "../../agent/internal/index.ts"
-import { formatIssues, guarded, millis, quote, toJson } from "../../internal/base/index.ts"
+import { loopOf, type LoopOptions, messagesFrom } from "../../agent/loop/index.ts"
+import { runJournalOf } from "../../agent/pausing/index.ts"
+import { formatIssues, millis, quote, toJson } from "../../internal/base/index.ts"
 import type * as Batch from "../../internal/contract/Batch.ts"
 import type { ToolCall } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { Session, settingsOf } from "../../internal/pipeline/index.ts"
-import { normalise, runShielded } from "../../internal/routes/index.ts"
-import type { Message } from "../../wire/Message.ts"
-import type { Job, JobOptions } from "../Durable.ts"
+import { journalOfStep, type RunRecord } from "../../internal/journal/index.ts"
+import { settingsOf } from "../../internal/pipeline/index.ts"
+import { normalise, runCalls } from "../../internal/routes/index.ts"
+import type { Job, JobOptions } from "../types.ts"
 import { type Ending, endingOf } from "./ending.ts"
+import type { Input } from "./kinds.ts"
 
-export type Input = { readonly messages: ReadonlyArray<Message> } | { readonly calls: ReadonlyArray<ToolCall> }
-
-export interface Definition {
+export interface Definition<Given = unknown> {
   readonly name: string
   readonly toolkit: Toolkit
   /** With the tools that the agent adds. */
   readonly offered: Toolkit
   readonly approvalMillis: number
   /** Throws for an input that cannot be run. */
-  readonly inputOf: (given: never) => Input
-  /** Gives `undefined` if the run paused, or its record has a fault. */
-  readonly attempt: (input: Input, record: LoopRecord) => Effect.Effect<Ending | undefined>
+  inputOf(given: Given): Input
+  /** Gives `undefined` if the run paused, or its record has a fault. It needs the job's services. */
+  attempt(input: Input, record: RunRecord): Effect.Effect<Ending | undefined, never, unknown>
 }
 
-export const definitionOf = (job: Job): Definition => job as unknown as Definition // The public type hides the rest.
+/** A job is its definition. Its public type hides that, and adds types that have no value. */
+export const jobOf = <J extends Job>(definition: Definition<J["~types"]["input"]>): J => definition as never
+
+export const definitionOf = (job: Job): Definition => job as Job & Definition
 
 const common = (name: string, { approvalTimeout }: JobOptions<never>): Pick<Definition, "name" | "approvalMillis"> => {
   // The engine writes it into SQL as it is.
@@ -36,58 +39,54 @@ const common = (name: string, { approvalTimeout }: JobOptions<never>): Pick<Defi
   return { name, approvalMillis: millis("approvalTimeout", approvalTimeout ?? Infinity) }
 }
 
-export const inputText = ({ inputOf }: Definition, given: unknown): string =>
+export const inputText = (job: Definition, given: unknown): string =>
   Either.getOrThrowWith(
-    toJson(inputOf(given as never)), // The job's type has checked it.
+    toJson(job.inputOf(given)),
     (issue) => new TypeError(`The input of a run must be JSON: ${formatIssues([issue]).join()}.`)
-  )!
+  ) ?? ""
+
+const otherKind = (name: string): Effect.Effect<never> =>
+  Effect.die(new TypeError(`The run was started by another kind of job, which was named ${quote(name)} too.`))
 
 export const defineAgent = (
   name: string,
   options: Omit<LoopOptions, "onEvent"> & JobOptions<Agent.Event>
-): Definition => {
+): Definition<Agent.Input> => {
   const { onEvent, ...rest } = options
   return {
     ...common(name, options),
     toolkit: options.toolkit,
-    offered: new Loop(rest, []).offer.all,
-    inputOf: ({ messages, prompt }: Agent.Input) => ({
-      messages: loopOf({ ...rest, messages: messages ?? [], prompt }).transcript.messages
-    }),
+    offered: loopOf(rest, []).offer.all,
+    inputOf: (given) => ({ messages: loopOf(rest, messagesFrom(given)).transcript.messages }),
     attempt: (input, record) => {
-      const loop = new Loop(
-        { ...rest, onEvent: onEvent && ((event) => onEvent(event, record.runId)) },
-        Object(input).messages
-      )
-      const run = loop.run(record) as Effect.Effect<Agent.Done<unknown> | Agent.Paused, unknown> // The layer's type asks for the model.
-      return Effect.map(Effect.either(run), (ended) => endingOf(ended, loop))
+      if (!("messages" in input)) return otherKind(name)
+      const loop = loopOf({ ...rest, onEvent: onEvent && ((event) => onEvent(event, record.runId)) }, input.messages)
+      return Effect.map(Effect.either(loop.run(runJournalOf(record))), (ended) => endingOf(ended, loop))
     }
   }
 }
 
-/** A batch is stored as an agent's first step is. */
-export const batchKey = "1"
-
 export const defineBatch = (
   name: string,
   toolkit: Toolkit,
-  options: Batch.Options & JobOptions<Batch.Event> = {}
-): Definition => {
-  const [settings, { onEvent }] = [settingsOf(options), options]
+  options: Batch.Options<unknown> & JobOptions<Batch.Event> = {}
+): Definition<Iterable<ToolCall>> => {
+  const { onEvent } = options
+  const settings = settingsOf(options)
   return {
     ...common(name, options),
     toolkit,
     offered: toolkit,
-    inputOf: (calls: Iterable<ToolCall>) => ({ calls: Array.from(calls, normalise) }),
-    attempt: (input, record) =>
-      Effect.uninterruptibleMask((restore) =>
-        Effect.flatMap(Effect.runtime<never>(), (runtime) => {
-          const listener = onEvent && guarded(runtime, (event: Batch.Event) => onEvent(event, record.runId))
-          const session = new Session(settings, { listener, record, key: batchKey })
-          record.onFault = () => session.stop()
-          const run = runShielded(session, toolkit, Object(input).calls, restore)
-          return Effect.map(run, () => (session.paused === undefined ? { _tag: "Settled" } : undefined))
-        })
-      )
+    inputOf: (calls) => ({ calls: Array.from(calls, normalise) }),
+    attempt: (input, record) => {
+      if (!("calls" in input)) return otherKind(name)
+      const finished = runCalls(toolkit, input.calls, {
+        settings,
+        // A batch is stored as an agent's first step is.
+        journal: journalOfStep(record, 1),
+        onEvent: onEvent && ((event) => onEvent(event, record.runId))
+      })
+      return Effect.map(finished, ({ pending }) => (pending.length === 0 ? { _tag: "Settled" } : undefined))
+    }
   }
 }

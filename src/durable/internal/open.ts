@@ -4,9 +4,10 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
+import type * as Runtime from "effect/Runtime"
 import type * as Scope from "effect/Scope"
 import { millis, MissingPeer, quote, withPeers } from "../../internal/base/index.ts"
-import type { Options } from "../Durable.ts"
+import type { Options } from "../types.ts"
 import { StoreError } from "../failures.ts"
 import { Engine } from "./engine.ts"
 import { definitionOf } from "./job.ts"
@@ -51,7 +52,8 @@ export const open = (options: Options): Effect.Effect<Operations, StoreError, Sc
     if (takeoverMillis < 1000 || takeoverMillis > 86_400_000)
       throw new RangeError("The option `takeoverAfter` must be from 1 second to 1 day.")
     const shutdownMillis = millis("shutdownTimeout", options.shutdownTimeout ?? "15 seconds")
-    const runtime = yield* Effect.runtime<never>()
+    // The type of `Durable.layer` asks for the services of every job.
+    const runtime = (yield* Effect.runtime<never>()) as Runtime.Runtime<unknown>
     const opened = Effect.gen(function* () {
       const sql = yield* connect(options, { create, runner: jobs.length > 0 }, takeoverMillis)
       if (!create) yield* requireStore(sql)

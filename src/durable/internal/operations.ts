@@ -1,39 +1,59 @@
 /** What a user can do to runs. Any process with the store can do it all, whether or not it is a runner. */
 import type { SqlError } from "@effect/sql/SqlError"
-import * as Cause from "effect/Cause"
+import type * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type { YieldWrap } from "effect/Utils"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
 import { count, messageOf, millis, oneLine, quote, sameJson } from "../../internal/base/index.ts"
 import type { Answer } from "../../internal/contract/index.ts"
-import type { Filter, Job, Pending, RequestRef, Run, Summary } from "../Durable.ts"
-import { RunConflict, RunNotFound, StoreError, ToolsChanged } from "../failures.ts"
-import { answering, type Entries, expiring, type State } from "./answers.ts"
+import type { Entries } from "../../internal/journal/index.ts"
+import type { Filter, Job, Pending, RequestRef, Run, Summary } from "../types.ts"
+import { type AnswerRefused, RunConflict, RunNotFound, StoreError, ToolsChanged } from "../failures.ts"
+import { type Additions, answering, expiring, type State } from "./answers.ts"
 import { type Engine, pollMillis } from "./engine.ts"
 import { type Definition, definitionOf, inputText } from "./job.ts"
+import { type Damaged, inputKey } from "./kinds.ts"
 import { outcomesOf, resultOf } from "./results.ts"
-import type { Journal, Row, Rows } from "./rows.ts"
+import type { Row, Rows } from "./rows.ts"
 import { changeIn } from "./signature.ts"
 import { format, newerFormat } from "./tables.ts"
-import { inputOf, pendingOf, runOf, summaryOf } from "./view.ts"
+import { pendingOf, runOf, summaryOf } from "./view.ts"
 
-type Operation<A> = Effect.Effect<A, unknown>
+type Operation<A, E = never> = Effect.Effect<A, E | StoreError>
+/** An operation before the store's own failures are turned into `StoreError`. */
+type Work<A, E = never> = Effect.Effect<A, E | StoreError | SqlError | Damaged>
 
 const isId = (id: unknown): boolean => typeof id === "string" && /^[^\p{Cc}\p{Cs}]{1,200}$/u.test(id)
 
+const isSqlError = (error: unknown): error is SqlError => Predicate.isTagged(error, "SqlError")
+const isStoresOwn = (error: unknown): error is SqlError | Damaged =>
+  isSqlError(error) || Predicate.isTagged(error, "Damaged")
+
+/** A connection that was refused at several addresses has a code, and no message. */
+const withoutMessage = Schema.decodeUnknownOption(Schema.Struct({ message: Schema.Literal(""), code: Schema.String }))
+
 /** The driver's own error says what happened, and its wrapper only that something did. */
 export const storeError = (error: unknown): StoreError => {
-  const cause: unknown = Object(error)._tag === "SqlError" ? (Object(error).cause ?? error) : error
-  const message = Object(cause).message || Object(cause).code || messageOf(cause)
-  return new StoreError({
-    reason: "Failed",
-    message: `The store cannot be used: ${oneLine(String(message), 500)}`,
-    cause
-  })
+  const cause = isSqlError(error) ? (error.cause ?? error) : error
+  const message = Option.match(withoutMessage(cause), { onSome: ({ code }) => code, onNone: () => messageOf(cause) })
+  return new StoreError({ reason: "Failed", message: `The store cannot be used: ${oneLine(message, 500)}`, cause })
 }
 
-const isSqlError = (error: unknown): error is SqlError => Object(error)._tag === "SqlError"
+const operation = <A, E>(
+  work: Effect.Effect<A, E | SqlError | Damaged>
+): Operation<A, Exclude<E, SqlError | Damaged>> =>
+  work.pipe(
+    Effect.catchIf(isStoresOwn, (error) =>
+      isSqlError(error) ? storeError(error) : new StoreError({ reason: "Failed", message: error.message })
+    ),
+    // The SQL client dies of a commit that fails.
+    Effect.catchSomeDefect((defect) =>
+      isSqlError(defect) ? Option.some(Effect.fail(storeError(defect))) : Option.none()
+    )
+  )
 
 export class Operations {
   private readonly watchers = new Map<string, Set<() => void>>()
@@ -44,90 +64,103 @@ export class Operations {
     private readonly jobs: ReadonlyArray<Definition>
   ) {}
 
-  start(job: Job, runId: string, given: unknown): Operation<void> {
-    return this.operation(function* () {
+  start(job: Job, runId: string, given: unknown): Operation<void, RunConflict> {
+    return Effect.gen(this, function* () {
       if (!isId(runId)) throw new TypeError("A run's id has 1 to 200 characters, none of them a control character.")
       const input = inputText(definitionOf(job), given)
       const row = yield* this.rows.create(runId, job.name, input)
-      const same = row.job === job.name && sameJson(yield* this.rows.input(row), JSON.parse(input))
+      const same = row.job === job.name && sameJson((yield* this.rows.input(row)).get(inputKey), JSON.parse(input))
       if (!same) return yield* new RunConflict({ runId })
       yield* this.changed(row.status === "Blocked" ? ((yield* this.rows.notify(runId, false)) ?? row) : row)
-    })
+    }).pipe(operation)
   }
 
-  await(job: Job, runId: string): Operation<unknown> {
-    return this.operation(function* () {
+  await<J extends Job>(
+    job: J,
+    runId: string
+  ): Operation<J["~types"]["result"], J["~types"]["error"] | RunNotFound | ToolsChanged> {
+    return Effect.gen(this, function* () {
       const row = yield* this.until(
         runId,
         (found) => found.job !== job.name || (found.status !== "Running" && found.status !== "Paused")
       )
       const journal = yield* this.typed(job, row)
-      if (row.status === "Blocked") return yield* new ToolsChanged({ runId, message: summaryOf(row).reason! })
+      if (row.status === "Blocked") return yield* new ToolsChanged({ runId, message: summaryOf(row).reason ?? "" })
       return yield* resultOf(definitionOf(job), row, journal)
-    })
+    }).pipe(operation)
   }
 
-  outcomes(job: Job, runId: string): Operation<unknown> {
-    return this.operation(function* () {
+  outcomes<J extends Job>(
+    job: J,
+    runId: string
+  ): Operation<ReadonlyArray<J["~types"]["outcome"]>, RunNotFound | ToolsChanged> {
+    return Effect.gen(this, function* () {
       const row = yield* this.find(runId)
       return yield* outcomesOf(definitionOf(job), row, yield* this.typed(job, row))
-    })
+    }).pipe(operation)
   }
 
-  status(runId: string): Operation<Run> {
+  status(runId: string): Operation<Run, RunNotFound> {
     return this.read(this.find(runId))
   }
 
-  untilIdle(runId: string): Operation<Run> {
+  untilIdle(runId: string): Operation<Run, RunNotFound> {
     return this.read(this.until(runId, ({ status }) => status !== "Running"))
   }
 
   list(filter: Filter = {}): Operation<Array<Summary>> {
-    return this.operation(function* () {
+    return Effect.gen(this, function* () {
       const limit = Math.min(count("limit", filter.limit ?? 100), 2 ** 31)
       return (yield* this.rows.list({ ...filter, limit })).map(summaryOf)
-    })
+    }).pipe(operation)
   }
 
   pending(): Operation<Array<Pending>> {
-    return this.operation(function* () {
-      const [rows, now] = [yield* this.rows.asking, yield* Clock.currentTimeMillis]
-      const readable = rows.filter((row) => row.format <= format)
-      return (yield* Effect.forEach(readable, (row) =>
-        Effect.map(this.rows.outline(row), (outline) => pendingOf(row, outline, now))
-      )).flat()
-    })
+    return Effect.gen(this, function* () {
+      const readable = (yield* this.rows.asking).filter((row) => row.format <= format)
+      const now = yield* Clock.currentTimeMillis
+      const ofEach = yield* Effect.forEach(readable, (row) =>
+        this.rows.outline(row).pipe(
+          Effect.map((outline) => pendingOf(row, outline, now)),
+          // One run's damage must not hide what the others wait for.
+          Effect.catchTag("Damaged", ({ message }) => Effect.as(Effect.logWarning(message), []))
+        )
+      )
+      return ofEach.flat()
+    }).pipe(operation)
   }
 
-  answer(given: RequestRef, answer: Answer, job?: Job): Operation<void> {
+  answer(given: RequestRef, answer: Answer, job?: Job): Operation<void, AnswerRefused | RunNotFound> {
     const jobs = job === undefined ? this.jobs : [definitionOf(job), ...this.jobs]
     return this.amend(given.runId, (state) =>
       answering(state, given, answer, jobs.find(({ name }) => name === state.row.job)?.toolkit)
-    )
+    ).pipe(operation)
   }
 
   expire(runId: string): Operation<void> {
     return this.amend(runId, (state) => Effect.succeed(expiring(state))).pipe(
-      Effect.catchIf(
-        (error) => error instanceof RunNotFound,
-        () => Effect.void
-      )
+      Effect.catchTags({
+        RunNotFound: () => Effect.void,
+        // Its next leg blocks it, so that it is not due for ever.
+        Damaged: () => Effect.flatMap(this.rows.notify(runId, false), (row) => (row ? this.changed(row) : Effect.void))
+      }),
+      operation
     )
   }
 
-  cancel(runId: string): Operation<void> {
-    return this.operation(function* () {
+  cancel(runId: string): Operation<void, RunNotFound> {
+    return Effect.gen(this, function* () {
       const row = yield* this.find(runId)
       yield* this.changed((yield* this.rows.notify(runId, true)) ?? row)
-    })
+    }).pipe(operation)
   }
 
   remove(which: { readonly runId: string } | { readonly olderThan: Duration.DurationInput }): Operation<number> {
-    return this.operation(function* () {
+    return Effect.gen(this, function* () {
       if ("runId" in which) return isId(which.runId) ? yield* this.rows.remove({ id: which.runId }) : 0
       const before = (yield* Clock.currentTimeMillis) - millis("olderThan", which.olderThan)
       return yield* this.rows.remove({ before: Math.max(0, Math.floor(before)) })
-    })
+    }).pipe(operation)
   }
 
   /** Tells this process's waiters, and the engine. The row is stored, so if the engine fails a sweep makes up for it. */
@@ -141,25 +174,29 @@ export class Operations {
   }
 
   /** Adds answers while the run's row is locked, so that of two at once only one is stored. */
-  private amend(runId: string, entriesOf: (state: State) => Operation<Entries>): Operation<void> {
+  private amend<E = never>(
+    runId: string,
+    additionsOf: (state: State) => Effect.Effect<Additions, E>
+  ): Work<void, E | RunNotFound> {
     const { rows } = this
     const write = Effect.gen(this, function* () {
       const row = yield* this.find(runId, true)
-      const entries = yield* entriesOf({ row, outline: yield* rows.outline(row), now: yield* Clock.currentTimeMillis })
-      if (entries.length === 0) return undefined
+      const additions = yield* additionsOf({
+        row,
+        outline: yield* rows.outline(row),
+        now: yield* Clock.currentTimeMillis
+      })
+      if (additions.length === 0) return undefined
       yield* rows.append(
         row,
-        entries.map(([key, value]) => [key, JSON.stringify(value)])
+        additions.map(([key, value]) => [key, JSON.stringify(value)])
       )
       return yield* rows.notify(runId, false)
     })
-    return this.operation(function* () {
-      const row = yield* rows.sql.withTransaction(write)
-      if (row !== undefined) yield* this.changed(row)
-    })
+    return Effect.flatMap(rows.sql.withTransaction(write), (row) => (row ? this.changed(row) : Effect.void))
   }
 
-  private find(runId: string, lock = false): Operation<Row> {
+  private find(runId: string, lock = false): Work<Row, RunNotFound> {
     return Effect.gen(this, function* () {
       const row = isId(runId) ? yield* lock ? this.rows.lock(runId) : this.rows.find(runId) : undefined
       if (row === undefined) return yield* new RunNotFound({ runId })
@@ -168,11 +205,16 @@ export class Operations {
   }
 
   /** A change in this process ends the wait at once, and one in another at the next poll. */
-  private until(runId: string, holds: (row: Row) => boolean): Operation<Row> {
+  private until(runId: string, holds: (row: Row) => boolean): Work<Row, RunNotFound> {
     return Effect.suspend(() => {
-      const [latch, watchers] = [Effect.unsafeMakeLatch(), this.watchers.get(runId) ?? new Set<() => void>()]
+      const latch = Effect.unsafeMakeLatch()
       const wake = (): void => latch.unsafeOpen()
+      const watchers = this.watchers.get(runId) ?? new Set<() => void>()
       this.watchers.set(runId, watchers.add(wake))
+      const stopWatching = Effect.sync(() => {
+        watchers.delete(wake)
+        if (watchers.size === 0) this.watchers.delete(runId)
+      })
       return Effect.gen(this, function* () {
         for (;;) {
           latch.unsafeClose()
@@ -180,42 +222,33 @@ export class Operations {
           if (holds(row)) return row
           yield* Effect.ignore(Effect.timeout(latch.await, pollMillis))
         }
-      }).pipe(
-        Effect.ensuring(Effect.sync(() => watchers.delete(wake) && watchers.size === 0 && this.watchers.delete(runId)))
-      )
+      }).pipe(Effect.ensuring(stopWatching))
     })
   }
 
   /** The run can be deleted between the two reads. */
-  private journal(row: Row): Operation<Journal> {
+  private journal(row: Row): Work<Entries, RunNotFound> {
     return Effect.filterOrFail(
       this.rows.journal(row),
-      (journal) => inputOf(journal) !== undefined,
+      (journal) => journal.has(inputKey),
       () => new RunNotFound({ runId: row.id })
     )
   }
 
-  private read(found: Operation<Row>): Operation<Run> {
-    return this.operation(function* () {
+  private read(found: Work<Row, RunNotFound>): Operation<Run, RunNotFound> {
+    return Effect.gen(this, function* () {
       const row = yield* found
       return runOf(row, yield* this.journal(row), yield* Clock.currentTimeMillis)
-    })
+    }).pipe(operation)
   }
 
   /** The journal, if its values can have the job's types. */
-  private typed(job: Job, row: Row): Operation<Journal> {
+  private typed(job: Job, row: Row): Work<Entries, RunNotFound | ToolsChanged> {
     return Effect.gen(this, function* () {
       if (row.job !== job.name) return yield* new RunNotFound({ runId: row.id })
       const journal = yield* this.journal(row)
       const message = changeIn(journal.keys(), definitionOf(job).offered)
       return message === undefined ? journal : yield* new ToolsChanged({ runId: row.id, message })
     })
-  }
-
-  private operation<A>(body: (this: Operations) => Generator<YieldWrap<Operation<unknown>>, A, never>): Operation<A> {
-    // The SQL client dies of a commit that fails.
-    return Effect.catchAllCause(Effect.gen(this, body), (cause) =>
-      isSqlError(Cause.squash(cause)) ? Effect.fail(storeError(Cause.squash(cause))) : Effect.failCause(cause)
-    )
   }
 }

@@ -3,27 +3,34 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Runtime from "effect/Runtime"
 import * as Schedule from "effect/Schedule"
-import type { Fault, LoopRecord } from "../../agent/internal/index.ts"
 import type { Pending } from "../../internal/contract/index.ts"
 import type * as Tool from "../../internal/contract/Tool.ts"
-import type { Control } from "../../internal/control/index.ts"
-import { replay } from "../../internal/journal/index.ts"
-import { claimKey, outcomeKey, type Recovery, type Replay, requestKey } from "../../internal/pipeline/index.ts"
-import type { Entry, Journal, Row, Rows } from "./rows.ts"
+import {
+  claims,
+  type Entries,
+  type Fault,
+  Faults,
+  type Key,
+  outcomes,
+  type Recovery,
+  requestKey,
+  type RunRecord
+} from "../../internal/journal/index.ts"
+import type { Entry, Row, Rows } from "./rows.ts"
 import { pinKey } from "./signature.ts"
 
-const [maxEntries, maxChars] = [500, 2 ** 24]
+/** The most that one write takes. */
+const maxEntries = 500
+const maxChars = 2 ** 24
 
 /** A result that is not written is lost, so a store that is away gets a minute to come back. */
 const patiently = Schedule.exponential(50).pipe(Schedule.union(Schedule.spaced(1000)), Schedule.upTo("1 minute"))
 
-export class DurableRecord implements LoopRecord, Recovery {
+export class DurableRecord implements RunRecord, Recovery {
   readonly recovery: Recovery = this
-  readonly replay: Replay = replay
   readonly runId: string
   readonly nonce: string
-  fault: Fault | undefined
-  onFault: (() => void) | undefined
+  readonly faults: Faults = new Faults()
   abandoned = false
   draining = false
   /** The outcome keys of the calls with effects that are in flight. */
@@ -36,7 +43,7 @@ export class DurableRecord implements LoopRecord, Recovery {
   constructor(
     private readonly rows: Rows,
     private readonly row: Row,
-    readonly entries: Journal,
+    readonly entries: Entries,
     private readonly approvalMillis: number,
     private readonly runtime: Runtime.Runtime<never>,
     private readonly now: () => number
@@ -45,14 +52,11 @@ export class DurableRecord implements LoopRecord, Recovery {
     this.nonce = row.nonce
   }
 
-  get diverged(): boolean {
-    return this.fault?.reason === "ToolsChanged"
-  }
-
-  readonly get = (key: string): unknown => this.entries.get(key)
-
-  readonly put = (key: string, value: unknown): Effect.Effect<void> =>
-    Effect.suspend(() => (this.add(key, value), this.flush))
+  readonly put = <A>(key: Key<A>, value: NoInfer<A>): Effect.Effect<void> =>
+    Effect.suspend(() => {
+      this.add(key, value)
+      return this.flush
+    })
 
   readonly diverge = (message: string): void =>
     this.fail({ reason: "ToolsChanged", message: `${message} Bring back the tools as they were, or cancel the run.` })
@@ -65,11 +69,11 @@ export class DurableRecord implements LoopRecord, Recovery {
       expiresAt: this.approvalMillis === Infinity ? undefined : Math.ceil(this.now() + this.approvalMillis)
     })
 
-  readonly claim = (call: Control & { readonly key: string }): Effect.Effect<void> =>
+  readonly claim = (position: string): Effect.Effect<boolean> =>
     Effect.suspend(() => {
-      if (this.draining) return call.until(() => {})
-      this.inFlight.add(outcomeKey(call.key))
-      return Effect.map(this.put(claimKey(call.key), true), () => void (this.fault !== undefined && call.stop()))
+      if (this.draining) return Effect.succeed(false)
+      this.inFlight.add(outcomes.key(position))
+      return Effect.map(this.put(claims.key(position), true), () => this.faults.current === undefined)
     })
 
   /** Waits until all that was added so far is stored, or never will be. */
@@ -79,14 +83,15 @@ export class DurableRecord implements LoopRecord, Recovery {
   })
 
   /** Waits for the calls with effects that are in flight. The run can then go on elsewhere with no outcome in doubt. */
-  readonly drain: Effect.Effect<void> = Effect.suspend(
-    () => ((this.draining = true), this.until(() => this.inFlight.size === 0))
-  )
+  readonly drain: Effect.Effect<void> = Effect.suspend(() => {
+    this.draining = true
+    return this.until(() => this.inFlight.size === 0)
+  })
 
   private until(holds: () => boolean): Effect.Effect<void> {
     return Effect.async((resume) => {
       const check = (): void => {
-        if (!holds() && this.fault?.reason !== "Store") return
+        if (!holds() && !this.storeHasFailed) return
         this.waiting.delete(check)
         resume(Effect.void)
       }
@@ -95,11 +100,17 @@ export class DurableRecord implements LoopRecord, Recovery {
     })
   }
 
-  private add(key: string, value: unknown): void {
-    if (this.entries.has(key) || this.fault?.reason === "Store") return
+  private get storeHasFailed(): boolean {
+    return this.faults.current?.reason === "Store"
+  }
+
+  private add<A>(key: Key<A>, value: NoInfer<A>): void {
+    if (this.entries.has(key) || this.storeHasFailed) return
     this.queue.push([key, JSON.stringify(value)])
-    this.entries.set(key, value)
-    if (this.queued++ === this.written) Runtime.runFork(this.runtime, this.write)
+    this.entries.add(key, value)
+    const isWriterIdle = this.queued === this.written
+    this.queued += 1
+    if (isWriterIdle) Runtime.runFork(this.runtime, this.write)
   }
 
   private readonly write: Effect.Effect<void> = Effect.gen(this, function* () {
@@ -127,9 +138,8 @@ export class DurableRecord implements LoopRecord, Recovery {
   })
 
   private fail(fault: Fault): void {
-    if (this.fault === undefined || fault.reason === "Store") this.fault = fault
     this.abandoned ||= fault.reason === "Store"
-    this.onFault?.()
+    this.faults.raise(fault)
     this.waiting.forEach((check) => check())
   }
 }

@@ -5,8 +5,12 @@ import type { Fragment } from "@effect/sql/Statement"
 import { chunksOf } from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
 import { randomId } from "../../internal/base/index.ts"
-import type { Filter, Status } from "../Durable.ts"
+import { Entries, type Kind, requestKinds } from "../../internal/journal/index.ts"
+import type { Filter, Status } from "../types.ts"
+import { Damaged, inputKey, runKinds } from "./kinds.ts"
 import { enginePrefix, format } from "./tables.ts"
 
 /** A run goes in legs, each from a start or a pause to the next pause or the end. */
@@ -34,18 +38,35 @@ export interface Row {
 }
 
 export type Entry = readonly [key: string, json: string]
-export type Journal = Map<string, unknown>
 type Query<A> = Effect.Effect<A, SqlError>
+type Read = Effect.Effect<Entries, SqlError | Damaged>
 
-export const inputKey = "input"
 export const openStatuses: ReadonlyArray<Status> = ["Running", "Paused", "Blocked"]
 
-const numeric = ["format", "leg", "taken", "epoch", "news", "cancelled", "expires_at", "created_at", "updated_at"]
-
 /** The drivers give integers as bigints or strings. */
-const toRow = (raw: object): Row =>
-  Object({ ...raw, ...Object.fromEntries(numeric.map((name) => [name, Number(Reflect.get(raw, name))])) })
-const many = (query: Query<ReadonlyArray<object>>): Query<Array<Row>> => Effect.map(query, (found) => found.map(toRow))
+const Integer = Schema.transform(Schema.Unknown, Schema.Number, { decode: Number, encode: (value) => value })
+
+const toRow: (raw: unknown) => Row = Schema.decodeUnknownSync(
+  Schema.Struct({
+    id: Schema.String,
+    nonce: Schema.String,
+    job: Schema.String,
+    format: Integer,
+    // A run of a later format must still be listed, whatever its status is called.
+    status: Schema.declare((status): status is Status => typeof status === "string"),
+    leg: Integer,
+    taken: Integer,
+    epoch: Integer,
+    news: Integer,
+    cancelled: Integer,
+    ending: Schema.NullOr(Schema.String),
+    expires_at: Integer,
+    created_at: Integer,
+    updated_at: Integer
+  })
+)
+const many = (query: Query<ReadonlyArray<object>>): Query<Array<Row>> =>
+  Effect.map(query, (found) => found.map((raw) => toRow(raw)))
 const one = (query: Query<ReadonlyArray<object>>): Query<Row | undefined> => Effect.map(many(query), ([row]) => row)
 
 export class Rows {
@@ -148,22 +169,21 @@ export class Rows {
       )) ORDER BY created_at, id`)
   }
 
-  input({ nonce }: Row): Query<unknown> {
-    return Effect.map(
-      this.read(this.sql`SELECT key, value FROM toolcall_journal WHERE nonce = ${nonce} AND key = ${inputKey}`),
-      (found) => found.get(inputKey)
-    )
+  /** The journal's one entry that says what the run starts from. */
+  input(row: Row): Read {
+    return this.read(row, runKinds, this.sql`value`, this.sql`key = ${inputKey}`)
   }
 
-  journal({ nonce }: Row): Query<Journal> {
-    return this.read(this.sql`SELECT key, value FROM toolcall_journal WHERE nonce = ${nonce}`)
+  journal(row: Row): Read {
+    return this.read(row, runKinds, this.sql`value`)
   }
 
   /** The journal with only its requests and answers in full, which is enough to tell what is open. */
-  outline({ nonce }: Row): Query<Journal> {
+  outline(row: Row): Read {
     return this.read(
-      this
-        .sql`SELECT key, CASE WHEN key LIKE 'request/%' OR key LIKE 'answer/%' THEN value ELSE 'true' END AS value FROM toolcall_journal WHERE nonce = ${nonce}`
+      row,
+      requestKinds,
+      this.sql`CASE WHEN key LIKE 'request/%' OR key LIKE 'answer/%' THEN value ELSE '' END`
     )
   }
 
@@ -212,11 +232,22 @@ export class Rows {
     )
   }
 
-  private read(query: Query<ReadonlyArray<object>>): Query<Journal> {
-    return Effect.map(
-      query,
-      (found) => new Map(found.map((entry) => [Object(entry).key, JSON.parse(Object(entry).value)]))
-    )
+  private read(
+    { id, nonce }: Row,
+    kinds: ReadonlyArray<Kind<unknown>>,
+    value: Fragment,
+    ...only: Array<Fragment>
+  ): Read {
+    const { sql } = this
+    const match = sql.and([sql`nonce = ${nonce}`, ...only])
+    const query = sql<{ key: string; json: string }>`SELECT key, ${value} AS json FROM toolcall_journal WHERE ${match}`
+    return Effect.flatMap(query, (found) => {
+      const decoded = Entries.decode(
+        found.map(({ json, key }) => [key, json]),
+        kinds
+      )
+      return Either.mapLeft(decoded, (damage) => new Damaged({ runId: id, ...damage }))
+    })
   }
 
   /** SQLite has one writer at a time, and no row locks. */

@@ -11,14 +11,16 @@ import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
 import { oneLine, quote, randomId } from "../../internal/base/index.ts"
 import { Approver } from "../../internal/contract/index.ts"
+import { StoreError } from "../failures.ts"
 import { type Engine, pollMillis, type Timing } from "./engine.ts"
 import type { Definition } from "./job.ts"
+import { Damaged, inputKey } from "./kinds.ts"
 import type { Operations } from "./operations.ts"
 import { DurableRecord } from "./record.ts"
 import type { Row, Rows } from "./rows.ts"
 import { changeIn } from "./signature.ts"
 import { format, newerFormat } from "./tables.ts"
-import { deadlineOf, inputOf, unansweredOf } from "./view.ts"
+import { deadlineOf, unansweredOf } from "./view.ts"
 
 interface Active {
   readonly row: Row
@@ -43,7 +45,7 @@ export class Runner {
     private readonly engine: Engine,
     private readonly operations: Operations,
     /** The layer's own, with the jobs' services. */
-    private readonly runtime: Runtime.Runtime<never>,
+    private readonly runtime: Runtime.Runtime<unknown>,
     private readonly timing: Timing
   ) {}
 
@@ -100,7 +102,9 @@ export class Runner {
       const active: Active = { row, stop: yield* Deferred.make<"cancel" | "hand over">() }
       this.active.add(active)
       const next = yield* Effect.ensuring(
-        this.attempt(job, active),
+        Effect.catchTag(this.attempt(job, active), "Damaged", ({ message }) =>
+          this.rows.finish(row, "Blocked", { message })
+        ),
         Effect.sync(() => this.active.delete(active))
       )
       // The sweep of another runner, or of the next start, finds what a closing one leaves.
@@ -109,7 +113,10 @@ export class Runner {
   }
 
   /** Gives the row as the attempt leaves it. Fails if the store did, and then the leg is tried again. */
-  private attempt(job: Definition, { row, stop }: Active): Effect.Effect<Row | undefined, unknown> {
+  private attempt(
+    job: Definition,
+    { row, stop }: Active
+  ): Effect.Effect<Row | undefined, SqlError | StoreError | Damaged> {
     const { rows, runtime } = this
     return Effect.gen(this, function* () {
       if (this.closing) return yield* rows.finish(row, "Running")
@@ -117,6 +124,8 @@ export class Runner {
       if (row.format > format)
         return yield* rows.finish(row, "Blocked", { message: newerFormat("The run", row.format).message })
       const journal = yield* rows.journal(row)
+      const input = journal.get(inputKey)
+      if (input === undefined) return yield* new Damaged({ runId: row.id, key: inputKey, problem: "it is missing" })
       const message = changeIn(journal.keys(), job.offered)
       if (message !== undefined) return yield* rows.finish(row, "Blocked", { message })
 
@@ -124,12 +133,15 @@ export class Runner {
       const record = new DurableRecord(rows, row, journal, job.approvalMillis, runtime, () =>
         clock.unsafeCurrentTimeMillis()
       )
-      const work = Effect.suspend(() => job.attempt(inputOf(journal), record)).pipe(
+      const work = Effect.suspend(() => job.attempt(input, record)).pipe(
         Effect.provide(Approver.later),
         Effect.annotateLogs({ runId: oneLine(row.id, 200) })
       )
       const fiber = Runtime.runFork(runtime, Effect.interruptible(work))
-      const abandon = Effect.suspend(() => ((record.abandoned = true), Fiber.interrupt(fiber)))
+      const abandon = Effect.suspend(() => {
+        record.abandoned = true
+        return Fiber.interrupt(fiber)
+      })
       const stopped = yield* Effect.gen(this, function* () {
         const why = yield* Effect.raceFirst(Effect.as(Fiber.await(fiber), undefined), Deferred.await(stop))
         if (why === "cancel") yield* Fiber.interrupt(fiber)
@@ -140,9 +152,10 @@ export class Runner {
       const exit = yield* Fiber.await(fiber)
       yield* record.flush
 
-      const { fault } = record
+      const fault = record.faults.current
       if (fault?.reason === "Store") {
-        if (fault.cause !== undefined) return yield* Effect.fail(fault.cause)
+        if (fault.cause !== undefined)
+          return yield* new StoreError({ reason: "Failed", message: fault.message, cause: fault.cause })
         return yield* Effect.as(
           Effect.logWarning(`${fault.message} What ${quote(row.id)} did here since is not stored.`),
           undefined

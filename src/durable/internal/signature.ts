@@ -4,10 +4,10 @@ import * as Either from "effect/Either"
 import { canonical, quote } from "../../internal/base/index.ts"
 import type * as Tool from "../../internal/contract/Tool.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import type { Key } from "../../internal/journal/index.ts"
 import { mapChildren, without } from "../../internal/schemas/index.ts"
 import { definitionOf, everyTool } from "../../internal/tools/index.ts"
-
-export const pinPrefix = "tool/"
+import { pins } from "./kinds.ts"
 
 const bare = (schema: Tool.JsonSchema): Tool.JsonSchema => {
   const { required, ...rest } = without(schema, "description", "title", "examples", "$comment", "$schema", "deprecated")
@@ -30,13 +30,13 @@ export const signatureOf = (tool: Tool.Any): string => {
 }
 
 /** A script's tool can share its name with one outside, so the key holds both name and signature. */
-export const pinKey = (tool: Tool.Any): string => `${pinPrefix}${signatureOf(tool)}/${JSON.stringify(tool.name)}`
+export const pinKey = (tool: Tool.Any): Key<true> => pins.key(`${signatureOf(tool)}/${JSON.stringify(tool.name)}`)
 
 /** Why a run with these keys cannot go on with `toolkit`, if it cannot. */
 export const changeIn = (keys: Iterable<string>, toolkit: Toolkit): string | undefined => {
   const tools = everyTool(toolkit)
   for (const key of keys) {
-    if (!key.startsWith(pinPrefix)) continue
+    if (!key.startsWith(pins.prefix)) continue
     const name: string = JSON.parse(key.slice(key.indexOf('"')))
     const namesakes = tools.filter((tool) => tool.name === name)
     if (namesakes.some((tool) => pinKey(tool) === key)) continue

@@ -8,6 +8,7 @@ import * as SqlClient from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import type * as Scope from "effect/Scope"
 import { quote } from "../../internal/base/index.ts"
 import { StoreError } from "../failures.ts"
@@ -28,7 +29,7 @@ const lock = (path: string): Effect.Effect<unknown, StoreError | SqlError, Needs
   Effect.flatMap(connect(`${path}.lock`), (sql) =>
     Effect.acquireRelease(sql`BEGIN EXCLUSIVE`, () => Effect.ignore(sql`ROLLBACK`)).pipe(
       Effect.mapError((error) => {
-        if (Object(error.cause).code !== "SQLITE_BUSY") return error
+        if (!Predicate.hasProperty(error.cause, "code") || error.cause.code !== "SQLITE_BUSY") return error
         const message = `Another runner has ${quote(path)} open. An SQLite store takes one; for more, use PostgreSQL.`
         return new StoreError({ reason: "Locked", message })
       })

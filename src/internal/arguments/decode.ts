@@ -1,49 +1,91 @@
-/** Stage 3: from a JSON value to the handler's input. Repair is tried only on a value that does not decode. */
+/** From a JSON value to the handler's input. Repair is tried only on a value that does not decode. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { maxRepairs, type Reading, toJson } from "../base/index.ts"
+import type { Issue, Repair } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
-import type { CallState } from "../pipeline/index.ts"
-import { type Checked, isReady, show, whenReady } from "../schemas/index.ts"
-import { definitionOf } from "../tools/index.ts"
+import { type Checked, type Codec, isReady, show, whenReady } from "../schemas/index.ts"
+import type { Limits } from "./parse.ts"
 import { isUnopenedWrapper, repair } from "./repair.ts"
+
+/** The JSON that was put to the schema, and every repair that led to it. */
+interface Tried {
+  readonly arguments: unknown
+  readonly repairs: ReadonlyArray<Repair>
+}
+
+export interface Accepted extends Tried {
+  readonly input: unknown
+}
+
+export interface Rejected extends Tried {
+  readonly issues: ReadonlyArray<Issue>
+}
+
+export type Decoding = Either.Either<Accepted, Rejected>
+
+interface Candidate extends Pick<Reading, "value" | "repairs" | "doubtfulPath"> {
+  readonly mayHoldLongInteger: boolean
+}
 
 const tooLong =
   "an integer beyond 2^53 would be rounded. Send it as a string if the field takes one, or else as in 1.5e20"
 
-const decodeValue = (tool: Tool.Any, value: unknown, mayHoldLongInteger: boolean): Checked | Effect.Effect<Checked> => {
+const unopened: Issue = {
+  path: [],
+  message: 'send the arguments themselves, without "name" and "arguments" around them'
+}
+
+const check = (
+  codec: Codec,
+  candidate: Candidate,
+  repairs: ReadonlyArray<Repair>
+): Checked | Effect.Effect<Checked> => {
+  const { doubtfulPath, mayHoldLongInteger, value } = candidate
+  // A model that slipped elsewhere in this text cannot be trusted to have meant `\t` as a tab. Strict mode makes it send
+  // nulls for optional fields, so those are no slip.
+  const slipped = candidate.repairs.length > 0 && repairs.some(({ kind }) => kind !== "null-for-optional")
+  if (slipped && doubtfulPath !== undefined) return Either.left([doubtfulPath])
   const json = mayHoldLongInteger ? toJson(value) : undefined
   if (json?._tag === "Left") return Either.left([{ path: json.left.path, message: tooLong }])
-  if (Predicate.isRecord(value)) return definitionOf(tool).input.decode(value)
+  if (Predicate.isRecord(value)) return codec.decode(value)
   return Either.left([{ path: [], message: `expected a JSON object, got ${show(value)}` }])
 }
 
-export const decode = (call: CallState, tool: Tool.Any, reading: Reading): Checked | Effect.Effect<Checked> => {
-  const { maxArgumentDepth, repair: mayRepair } = call.session.settings
-  // A model that slipped elsewhere in this text cannot be trusted to have meant `\t` as a tab.
-  const accept = (
-    { doubtfulPath, repairs, value }: Pick<Reading, "value" | "repairs" | "doubtfulPath">,
-    long: boolean
-  ) => {
-    call.arguments = value
-    if (repairs.length === 0) return decodeValue(tool, value, long)
-    call.repairs = [...call.repairs, ...repairs].slice(0, maxRepairs)
-    // Strict mode makes a model send those nulls, so they are no slip.
-    return doubtfulPath === undefined || call.repairs.every(({ kind }) => kind === "null-for-optional")
-      ? decodeValue(tool, value, long)
-      : Either.left([doubtfulPath])
+/** Gives the answer itself unless the schema is asynchronous. `earlier` is the repairs that the call has had already. */
+export const decodeArguments = (
+  tool: Tool.Any,
+  codec: Codec,
+  reading: Reading,
+  earlier: ReadonlyArray<Repair>,
+  limits: Limits
+): Decoding | Effect.Effect<Decoding> => {
+  const attempt = (
+    candidate: Candidate,
+    before: ReadonlyArray<Repair>,
+    next: (decoding: Decoding) => Decoding | Effect.Effect<Decoding>
+  ): Decoding | Effect.Effect<Decoding> => {
+    const repairs = candidate.repairs.length === 0 ? before : [...before, ...candidate.repairs].slice(0, maxRepairs)
+    const describe = (checked: Checked): Decoding =>
+      Either.isRight(checked)
+        ? Either.right({ arguments: candidate.value, repairs, input: checked.right })
+        : Either.left({ arguments: candidate.value, repairs, issues: checked.left })
+    const checked = check(codec, candidate, repairs)
+    if (isReady(checked)) return next(describe(checked))
+    return Effect.flatMap(checked, (ready) => whenReady(next(describe(ready))))
   }
-  const orRepair = (checked: Checked): Checked | Effect.Effect<Checked> => {
-    if (Either.isRight(checked) && mayRepair && isUnopenedWrapper(tool, reading.value)) {
-      return Either.left([
-        { path: [], message: 'send the arguments themselves, without "name" and "arguments" around them' }
-      ])
+
+  const orRepair = (first: Decoding): Decoding | Effect.Effect<Decoding> => {
+    if (!limits.repair) return first
+    if (Either.isRight(first)) {
+      return isUnopenedWrapper(tool, reading.value) ? Either.left({ ...first.right, issues: [unopened] }) : first
     }
-    const repaired = Either.isLeft(checked) && mayRepair ? repair(tool, reading, maxArgumentDepth) : undefined
-    return repaired === undefined ? checked : accept(repaired, true)
+    const repaired = repair(tool, reading, limits.maxArgumentDepth)
+    if (repaired === undefined) return first
+    return attempt({ ...repaired, mayHoldLongInteger: true }, first.left.repairs, (second) => second)
   }
-  const first = accept(reading, reading.longInteger !== undefined)
-  if (isReady(first)) return orRepair(first)
-  return Effect.flatMap(first, (checked) => whenReady(orRepair(checked)))
+
+  const { doubtfulPath, longInteger, repairs, value } = reading
+  return attempt({ value, repairs, doubtfulPath, mayHoldLongInteger: longInteger !== undefined }, earlier, orRepair)
 }

@@ -1,4 +1,4 @@
-/** Stage 2: from a call's `arguments` to a JSON value, within the limits. */
+/** From a call's `arguments` to a JSON value, within the limits. */
 import * as Either from "effect/Either"
 import { exceedsBytes, type Reading, readJson, toJson, type Unreadable } from "../base/index.ts"
 import type { ToolCall } from "../contract/index.ts"

@@ -7,7 +7,6 @@ export { guarded } from "./listeners.ts"
 export { digest, nearest, randomId, wireName } from "./names.ts"
 export { count, millis } from "./options.ts"
 export { MissingPeer, withPeers } from "./peers.ts"
-export { after, isDone, mapped } from "./ready.ts"
 export {
   exceedsBytes,
   formatIssues,

@@ -5,8 +5,6 @@ import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type { Outcome } from "./Outcome.ts"
 
-// The pipeline erases the types of tools, so each signature below is joined to its implementation by a cast.
-
 /** A value out of range is a defect that names the option. `R` is what `offload` needs. */
 export interface Options<out R = never> {
   /** How many calls run at once; the rest queue. With 1 they run in call order. Default: 64. */

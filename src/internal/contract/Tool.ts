@@ -157,7 +157,6 @@ export interface Options<I, O, F> {
   /** Sends the model the messages of undeclared errors and defects too, but never their stacks. */
   readonly exposeErrors?: boolean | undefined
 }
-// As in `make`.
 
 /** Options for `call`. Inside `Batch.all`, the batch's `traceContent` and `cleanupTimeout` apply. */
 export interface CallOptions extends Pick<Batch.Options, "cleanupTimeout" | "traceContent"> {

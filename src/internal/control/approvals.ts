@@ -1,4 +1,4 @@
-/** Gathers a session's requests, so that the approver sees them together. */
+/** Gathers the requests of a group of calls, so that the approver sees them together. */
 import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -7,81 +7,103 @@ import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
 import { Approver } from "../contract/index.ts"
-import type { Control } from "./supervise.ts"
+import { Holds } from "./holds.ts"
+import type { StopSwitch } from "./stop-switch.ts"
 import type { Surroundings } from "./surroundings.ts"
 
-interface Asking {
+type Decisions = ReadonlyArray<Approver.Decision>
+
+/** A call, as far as asking goes. */
+interface Asker {
   readonly index: number
-  readonly request: Approver.Request
-  readonly runtime: Runtime.Runtime<never>
-  readonly done: () => void
-  decision?: Approver.Decision | undefined
-  round?: { readonly fiber: Fiber.RuntimeFiber<unknown>; waiting: number }
+  readonly stopSwitch: StopSwitch
 }
 
+interface Question {
+  readonly request: Approver.Request
+  readonly runtime: Runtime.Runtime<never>
+  readonly onAnswered: () => void
+}
+
+/** One time that the approver is asked. */
+interface Round {
+  readonly fiber: Fiber.RuntimeFiber<Decisions>
+  /** The calls that still wait, each with the position of its request. */
+  readonly waiting: Map<Asker, number>
+}
+
+const decide = (
+  requests: ReadonlyArray<Approver.Request>,
+  services: Context.Context<never>
+): Effect.Effect<Decisions> =>
+  Option.match(Context.getOption(services, Approver), {
+    onNone: () =>
+      Effect.as(Effect.logWarning("A call needs approval, and is denied because no Approver is provided."), []),
+    onSome: (approver) =>
+      Effect.catchAllCause(
+        Effect.suspend(() => approver.decide(requests)),
+        (cause) =>
+          Effect.as(Cause.isInterruptedOnly(cause) ? Effect.void : Effect.logError("The approver failed.", cause), [])
+      )
+  })
+
 export class Approvals {
-  private readonly gathered = new Set<Asking>()
-  /** Calls that could still ask. */
-  private expected = 0
-  private open = 0
-  private since = 0
-  private total = 0
+  /** Held by whoever could still ask. The approver is asked once nobody does. */
+  readonly gathering: Holds = new Holds(() => this.startRound())
+  private readonly gathered = new Map<Asker, Question>()
+  private readonly rounds = new Map<Asker, Round>()
+  private askers = 0
+  private askingSince = 0
+  private waitedBefore = 0
 
-  expect(): void {
-    this.expected++
-  }
-
-  /** One of the expected calls has asked, or will not. */
-  arrive(): void {
-    if (--this.expected > 0 || this.gathered.size === 0) return
-    const askings = [...this.gathered].toSorted((a, b) => a.index - b.index)
-    this.gathered.clear()
-    const { runtime } = askings[0]!
-    const decide = Option.match(Context.getOption(runtime.context, Approver), {
-      onSome: (approver) => Effect.suspend(() => approver.decide(askings.map(({ request }) => request))),
-      onNone: () =>
-        Effect.as(Effect.logWarning("A call needs approval, and is denied because no Approver is provided."), [])
+  /** `undefined` if the call was stopped, or the approver gave no answer. */
+  ask(
+    asker: Asker,
+    request: Approver.Request,
+    { clock, runtime }: Surroundings
+  ): Effect.Effect<Approver.Decision | undefined> {
+    return Effect.gen(this, function* () {
+      if (this.askers === 0) this.askingSince = clock.unsafeCurrentTimeMillis()
+      this.askers += 1
+      yield* asker.stopSwitch.until((onAnswered) => {
+        this.gathered.set(asker, { request, runtime, onAnswered })
+        this.gathering.release(asker)
+      })
+      this.askers -= 1
+      if (this.askers === 0) this.waitedBefore += clock.unsafeCurrentTimeMillis() - this.askingSince
+      return yield* this.leaveRound(asker)
     })
-    const answer = Effect.flatMap(Effect.exit(decide), (exit) => {
-      askings.forEach((asking, i) => (asking.decision = Exit.isSuccess(exit) ? exit.value?.[i] : undefined))
-      return Exit.isSuccess(exit) || Cause.isInterruptedOnly(exit.cause)
-        ? Effect.void
-        : Effect.logError("The approver failed.", exit.cause)
-    })
-    const round = {
-      fiber: Runtime.runFork(runtime, answer),
-      waiting: askings.length
-    }
-    for (const asking of askings) asking.round = round
-    round.fiber.addObserver(() => askings.forEach(({ done }) => done()))
   }
 
   /** For how long, up to `now`, some call has waited for the approver. */
   waited(now: number): number {
-    return this.total + (this.open > 0 ? now - this.since : 0)
+    return this.waitedBefore + (this.askers > 0 ? now - this.askingSince : 0)
   }
 
-  /** `undefined` if the call was stopped, or the approver gave no answer. `arrived` must lead to `arrive`. */
-  ask(
-    control: Control & { readonly here: Surroundings },
-    index: number,
-    request: Approver.Request,
-    arrived: () => void
-  ): Effect.Effect<Approver.Decision | undefined> {
-    return Effect.gen(this, function* () {
-      const { clock, runtime } = control.here
-      let asking: Asking | undefined
-      if (this.open++ === 0) this.since = clock.unsafeCurrentTimeMillis()
-      yield* control.until((done) => {
-        this.gathered.add((asking = { index, request, runtime, done }))
-        arrived()
-      })
-      if (--this.open === 0) this.total += clock.unsafeCurrentTimeMillis() - this.since
-      if (asking === undefined) return undefined
-      this.gathered.delete(asking)
-      // The question is withdrawn once nobody waits for its answer.
-      if (asking.round !== undefined && --asking.round.waiting === 0) yield* Fiber.interruptFork(asking.round.fiber)
-      return asking.decision
-    })
+  private startRound(): void {
+    const gathered = [...this.gathered].toSorted(([a], [b]) => a.index - b.index)
+    const questions = gathered.map(([, question]) => question)
+    const runtime = questions[0]?.runtime
+    if (runtime === undefined) return
+    this.gathered.clear()
+    const requests = questions.map(({ request }) => request)
+    const fiber = Runtime.runFork(runtime, decide(requests, runtime.context))
+    const waiting = new Map(gathered.map(([asker], position) => [asker, position]))
+    for (const asker of waiting.keys()) this.rounds.set(asker, { fiber, waiting })
+    fiber.addObserver(() => questions.forEach(({ onAnswered }) => onAnswered()))
+  }
+
+  private leaveRound(asker: Asker): Effect.Effect<Approver.Decision | undefined> {
+    const round = this.rounds.get(asker)
+    const position = round?.waiting.get(asker)
+    this.gathered.delete(asker)
+    this.rounds.delete(asker)
+    if (round === undefined || position === undefined) return Effect.succeed(undefined)
+    round.waiting.delete(asker)
+    const exit = round.fiber.unsafePoll()
+    // An approver written in JavaScript may give nothing at all.
+    if (exit !== null) return Effect.succeed(Exit.isSuccess(exit) ? (exit.value?.[position] ?? undefined) : undefined)
+    // The question is withdrawn once nobody waits for its answer.
+    return Effect.as(round.waiting.size === 0 ? Fiber.interruptFork(round.fiber) : Effect.void, undefined)
   }
 }

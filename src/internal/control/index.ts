@@ -1,5 +1,8 @@
-export { Approvals } from "./approvals.ts"
+/** Who runs when, and for how long. */
+export { Group, type GroupOptions } from "./group.ts"
 export { withLocks } from "./locks.ts"
-export { CallQueue, type Place } from "./schedule.ts"
-export { Control, shield, supervise, type Supervised } from "./supervise.ts"
-export { currentSession, inSurroundings, type Surroundings } from "./surroundings.ts"
+export { CallQueue, type Needs } from "./queue.ts"
+export { StopSwitch } from "./stop-switch.ts"
+export { supervise, type Supervised, superviseSchema, type Supervisor } from "./supervise.ts"
+export { currentSurroundings, launch, type Surroundings } from "./surroundings.ts"
+export type { Ticket } from "./ticket.ts"

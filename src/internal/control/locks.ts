@@ -1,9 +1,10 @@
 /** Keeps calls with the same key apart across batches. Within a batch, the queue has already put them in order. */
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
+import { identity } from "effect/Function"
 import { globalValue } from "effect/GlobalValue"
 import type { Work } from "../tools/index.ts"
-import type { Control } from "./supervise.ts"
+import type { StopSwitch } from "./stop-switch.ts"
 
 /** For each key in use, its holder and then those who wait. */
 type Table = Map<string, Set<() => void>>
@@ -20,13 +21,12 @@ interface Holder {
 
 const held = globalValue("effect-toolcall/heldLocks", () => FiberRef.unsafeMake<Holder | undefined>(undefined))
 
-const tableFor = (key: string, holder: Holder | undefined): Table =>
-  holder === undefined
-    ? everywhere
-    : !holder.ended && holder.keys.includes(key)
-      ? holder.table
-      : tableFor(key, holder.outer)
+const tableFor = (key: string, holder: Holder | undefined): Table => {
+  if (holder === undefined) return everywhere
+  return !holder.ended && holder.keys.includes(key) ? holder.table : tableFor(key, holder.outer)
+}
 
+/** Joins the line for `key`, and gives a function that leaves it. */
 const join = (table: Table, key: string, onTurn: () => void): (() => void) => {
   const line = table.get(key) ?? new Set()
   table.set(key, line.add(onTurn))
@@ -45,17 +45,23 @@ const join = (table: Table, key: string, onTurn: () => void): (() => void) => {
  * wait for each other. `body` passes the handler through `holding`.
  */
 export const withLocks = <A>(
-  control: Control,
+  stopSwitch: StopSwitch,
   keys: ReadonlyArray<string>,
   body: (holding: (work: Work) => Work) => Effect.Effect<A>
 ): Effect.Effect<A> => {
-  if (keys.length === 0) return body((work) => work)
-  const releases: Array<() => void> = []
-  return Effect.gen(function* () {
-    const outer = yield* FiberRef.get(held)
+  if (keys.length === 0) return body(identity)
+  return FiberRef.getWith(held, (outer) => {
     const holder: Holder = { keys, table: new Map(), outer, ended: false }
-    releases.push(() => (holder.ended = true))
-    for (const key of keys) yield* control.until((onTurn) => releases.push(join(tableFor(key, outer), key, onTurn)))
-    return yield* body(Effect.locally<Holder | undefined>(held, holder))
-  }).pipe(Effect.ensuring(Effect.sync(() => releases.forEach((release) => release()))))
+    const joined: Array<() => void> = []
+    const take = (key: string): Effect.Effect<void> =>
+      stopSwitch.until((onTurn) => joined.push(join(tableFor(key, outer), key, onTurn)))
+    const release = Effect.sync(() => {
+      holder.ended = true
+      for (const leave of joined) leave()
+    })
+    return Effect.forEach(keys, take).pipe(
+      Effect.flatMap(() => body(Effect.locally<Holder | undefined>(held, holder))),
+      Effect.ensuring(release)
+    )
+  })
 }

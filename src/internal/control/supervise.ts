@@ -1,35 +1,19 @@
-/**
- * The pipeline's own fibers are never interrupted, so each call always reaches its outcome. User code runs in a fiber
- * of its own under `supervise`, and stopping a call interrupts only that.
- */
+/** Runs user code in a fiber of its own, so that a stop or a deadline interrupts only that, and never the pipeline. */
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as Runtime from "effect/Runtime"
-import { isDone } from "../base/index.ts"
-import { inSurroundings, setAlarm, type Surroundings } from "./surroundings.ts"
+import { StopSwitch } from "./stop-switch.ts"
+import { setAlarm, type Surroundings } from "./surroundings.ts"
 
-/** The stop switch of one call. */
-export class Control {
-  stopped = false
-  private wake: (() => void) | undefined
-
-  constructor(readonly cleanupMillis: number) {}
-
-  stop(): void {
-    this.stopped = true
-    this.wake?.()
-  }
-
-  /** Waits until the callback given to `register` is called, or the call is stopped. */
-  until(register: (done: () => void) => void): Effect.Effect<void> {
-    return Effect.async((resume) => {
-      this.wake = () => resume(Effect.void)
-      if (this.stopped) this.wake()
-      else register(this.wake)
-    })
-  }
+/** On whose behalf the code runs. */
+export interface Supervisor {
+  readonly stopSwitch: StopSwitch
+  readonly surroundings: Surroundings
+  /** How long to wait for the finalizers of interrupted code. */
+  readonly cleanupMillis: number
 }
 
 export interface Supervised<A, E> {
@@ -38,105 +22,81 @@ export interface Supervised<A, E> {
   readonly timedOut: boolean
 }
 
-/** A call that has begun its way through the pipeline. */
-type Supervisor = Control & { readonly here: Surroundings }
-
-/** Waits for `fiber` to end, for `millis` to pass, or for `control` to be stopped. */
-const watch = <A>(
-  fiber: Fiber.RuntimeFiber<unknown, unknown>,
+/** Waits for `fiber` to end, for `millis` to pass, or for a stop. Gives the exit, if there is one by then. */
+const watch = <A, E>(
+  fiber: Fiber.RuntimeFiber<A, E>,
   millis: number,
-  control: Control,
-  here: Surroundings,
-  next: () => Effect.Effect<A>
-): Effect.Effect<A> => {
-  let cancel: (() => void) | undefined
-  const woken = control.until((done) => {
-    cancel = setAlarm(here, millis, done)
+  stopSwitch: StopSwitch,
+  surroundings: Surroundings
+): Effect.Effect<Exit.Exit<A, E> | null> => {
+  let cancelAlarm: (() => void) | undefined
+  const woken = stopSwitch.until((done) => {
+    cancelAlarm = setAlarm(surroundings, millis, done)
     fiber.addObserver(done)
   })
-  return Effect.flatMap(woken, () => (cancel?.(), next()))
+  return Effect.map(woken, () => {
+    cancelAlarm?.()
+    return fiber.unsafePoll()
+  })
 }
 
 /** Long enough for an async function that awaits nothing slow to settle, and for its fiber to see that. */
-const microtasks = Effect.async<void>((resume) => {
-  const hop = (left: number): void =>
-    void Promise.resolve().then(() => (left === 0 ? resume(Effect.void) : hop(left - 1)))
+const aFewMicrotasks = Effect.async<void>((resume) => {
+  const hop = (left: number): void => queueMicrotask(() => (left === 0 ? resume(Effect.void) : hop(left - 1)))
   hop(4)
 })
 
-const unlessEnded = <A, E>(
-  fiber: Fiber.RuntimeFiber<A, E>,
-  timedOut: boolean,
-  next: () => Effect.Effect<Supervised<A, E>>
-): Effect.Effect<Supervised<A, E>> => {
-  const exit = fiber.unsafePoll()
-  return exit === null ? next() : Effect.succeed({ exit, timedOut })
-}
-
+/** Interrupts work that has been stopped or has run out of time, and waits for its finalizers. */
 const halt = <A, E>(
   fiber: Fiber.RuntimeFiber<A, E>,
-  { cleanupMillis, here, stopped }: Supervisor
-): Effect.Effect<Supervised<A, E>> => {
-  const leave = (): Effect.Effect<Supervised<A, E>> =>
-    Effect.as(
-      Effect.logWarning(`A tool was still running ${cleanupMillis} ms after its interrupt, and was left behind.`),
-      {
-        exit: Exit.interrupt(fiber.id()),
-        timedOut: !stopped
-      }
-    )
-  return Effect.zipRight(
-    Fiber.interruptFork(fiber),
-    watch(fiber, cleanupMillis, new Control(0), here, () => unlessEnded(fiber, !stopped, leave))
-  )
-}
-
-/** A handler starts on its caller's stack, so tools that call tools must now and then begin on a new one. */
-const maxDepth = 32
-let depth = 0
-
-const fork = <A, E>({ runtime }: Surroundings, work: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> => {
-  depth++
-  try {
-    return Runtime.runFork(runtime, work, depth > maxDepth ? { immediate: false } : undefined)
-  } finally {
-    depth--
-  }
-}
+  { cleanupMillis, stopSwitch, surroundings }: Supervisor
+): Effect.Effect<Supervised<A, E>> =>
+  Effect.gen(function* () {
+    yield* aFewMicrotasks
+    const justInTime = fiber.unsafePoll()
+    if (justInTime !== null) return { exit: justInTime, timedOut: false }
+    const timedOut = !stopSwitch.stopped
+    yield* Fiber.interruptFork(fiber)
+    const exit = yield* watch(fiber, cleanupMillis, new StopSwitch(), surroundings)
+    if (exit !== null) return { exit, timedOut }
+    const warning = `A tool was still running ${cleanupMillis} ms after its interrupt, and was left behind.`
+    // A logger that throws must not cost the call its outcome.
+    yield* Effect.exit(Effect.logWarning(warning))
+    return { exit: Exit.interrupt(fiber.id()), timedOut }
+  })
 
 /** Starts `work`, and waits until it ends, `millis` pass or the call is stopped, and then for its finalizers. */
 export const supervise = <A, E>(
-  call: Supervisor,
+  supervisor: Supervisor,
   millis: number,
   work: Effect.Effect<A, E>
-): Effect.Effect<Supervised<A, E>> => {
-  if (call.stopped) return Effect.succeed({ exit: Exit.interrupt(FiberId.none), timedOut: false })
-  const { here } = call
-  const began = here.clock.unsafeCurrentTimeMillis()
-  // Not a child, so that work which cannot be interrupted does not keep the pipeline's fiber from ending.
-  const fiber = fork(here, work)
-  return unlessEnded(fiber, false, () =>
-    watch(fiber, Math.min(millis, millis + began - here.clock.unsafeCurrentTimeMillis()), call, here, () =>
-      unlessEnded(fiber, false, () =>
-        Effect.flatMap(microtasks, () => unlessEnded(fiber, false, () => halt(fiber, call)))
-      )
-    )
-  )
-}
-
-/**
- * Runs what `start` gives where no interrupt reaches it. An interrupt of the caller calls `stop`, and waits for it to
- * end. `restore` comes from the `Effect.uninterruptibleMask` that this must run in.
- */
-export const shield = <A>(
-  start: (here: Surroundings) => Effect.Effect<A>,
-  stop: () => void,
-  restore: <X>(effect: Effect.Effect<X>) => Effect.Effect<X>
-): Effect.Effect<A> =>
-  inSurroundings((here) => {
-    const rest = start(here)
-    if (isDone(rest)) return rest
-    return Effect.flatMap(Effect.fork(rest), (fiber) =>
-      Effect.flatten(Effect.onInterrupt(restore(Fiber.await(fiber)), () => (stop(), Fiber.await(fiber))))
+): Effect.Effect<Supervised<A, E>> =>
+  Effect.suspend(() => {
+    const { stopSwitch, surroundings } = supervisor
+    if (stopSwitch.stopped) return Effect.succeed({ exit: Exit.interrupt(FiberId.none), timedOut: false })
+    const began = surroundings.clock.unsafeCurrentTimeMillis()
+    // Not a child, so that work which cannot be interrupted does not keep the pipeline's fiber from ending.
+    const fiber = Runtime.runFork(surroundings.runtime, work)
+    const atOnce = fiber.unsafePoll()
+    if (atOnce !== null) return Effect.succeed({ exit: atOnce, timedOut: false })
+    const spent = Math.max(0, surroundings.clock.unsafeCurrentTimeMillis() - began)
+    return Effect.flatMap(watch(fiber, millis - spent, stopSwitch, surroundings), (exit) =>
+      exit === null ? halt(fiber, supervisor) : Effect.succeed({ exit, timedOut: false })
     )
   })
+
+/** Runs a schema, which is user code too. Only one that gives an effect needs a fiber and the deadline. */
+export const superviseSchema = <A, E>(
+  supervisor: Supervisor,
+  millis: number,
+  check: () => Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>
+): Effect.Effect<Supervised<Either.Either<A, E>, never>> => {
+  try {
+    const result = check()
+    if (!Either.isEither(result)) return supervise(supervisor, millis, result)
+    // `isEither` cannot narrow a union of an Either and an Effect, since every Either is an Effect.
+    return Effect.succeed({ exit: Exit.succeed(result as Either.Either<A, E>), timedOut: false })
+  } catch (thrown) {
+    return Effect.succeed({ exit: Exit.die(thrown), timedOut: false })
+  }
+}

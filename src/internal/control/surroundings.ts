@@ -6,17 +6,10 @@ import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
-import { globalValue } from "effect/GlobalValue"
 import type * as MetricLabel from "effect/MetricLabel"
 import * as Runtime from "effect/Runtime"
 import * as RuntimeFlags from "effect/RuntimeFlags"
 import * as Tracer from "effect/Tracer"
-import type { Session } from "../pipeline/index.ts"
-
-/** The session of the enclosing `Batch.all`, which `Tool.call` joins. */
-export const currentSession: FiberRef.FiberRef<Session | undefined> = globalValue("effect-toolcall/session", () =>
-  FiberRef.unsafeMake<Session | undefined>(undefined)
-)
 
 export interface Surroundings {
   /** For user code. */
@@ -25,34 +18,32 @@ export interface Surroundings {
   /** False under Effect's default tracer, which sends spans nowhere. */
   readonly traced: boolean
   readonly labels: ReadonlyArray<MetricLabel.MetricLabel>
-  readonly arrivedNanos: bigint
 }
 
 const liveClock = Context.get(DefaultServices.liveServices, Clock.Clock)
 const defaultTracer = Context.get(DefaultServices.liveServices, Tracer.Tracer)
 
-const read = (fiber: Fiber.RuntimeFiber<unknown, unknown>, flags: RuntimeFlags.RuntimeFlags): Surroundings => {
-  const clock = Context.get(fiber.currentDefaultServices, Clock.Clock)
-  const runtime = Runtime.make({
-    context: fiber.currentContext,
-    fiberRefs: fiber.getFiberRefs(),
-    runtimeFlags: RuntimeFlags.enable(flags, RuntimeFlags.Interruption)
-  })
-  return {
-    // A handler's own calls must not queue behind the call that waits for them.
-    runtime:
-      fiber.getFiberRef(currentSession) === undefined
-        ? runtime
-        : Runtime.setFiberRef(runtime, currentSession, undefined),
-    clock,
+export const currentSurroundings: Effect.Effect<Surroundings> = Effect.withFiberRuntime((fiber, { runtimeFlags }) =>
+  Effect.succeed({
+    runtime: Runtime.make({
+      context: fiber.currentContext,
+      fiberRefs: fiber.getFiberRefs(),
+      runtimeFlags: RuntimeFlags.enable(runtimeFlags, RuntimeFlags.Interruption)
+    }),
+    clock: Context.get(fiber.currentDefaultServices, Clock.Clock),
     traced: fiber.currentTracer !== defaultTracer,
-    labels: fiber.getFiberRef(FiberRef.currentMetricLabels),
-    arrivedNanos: clock.unsafeCurrentTimeNanos()
-  }
-}
+    labels: fiber.getFiberRef(FiberRef.currentMetricLabels)
+  })
+)
 
-export const inSurroundings = <A, E>(use: (here: Surroundings) => Effect.Effect<A, E>): Effect.Effect<A, E> =>
-  Effect.withFiberRuntime((fiber, { runtimeFlags }) => use(read(fiber, runtimeFlags)))
+/** The pipeline's fibers are machinery: no interrupt reaches them, and Effect's metrics of fibers leave them out. */
+const machinery = RuntimeFlags.make(RuntimeFlags.Interruption, RuntimeFlags.RuntimeMetrics)
+
+/** Starts `pipeline` in a fiber of its own, on a fresh stack, so that tools can call tools to any depth. */
+export const launch = <A>({ runtime }: Surroundings, pipeline: Effect.Effect<A>): Fiber.RuntimeFiber<A> =>
+  Runtime.runFork(Runtime.updateRuntimeFlags(runtime, RuntimeFlags.disableAll(machinery)), pipeline, {
+    immediate: false
+  })
 
 /** Calls `ring` after `millis`, and gives a function that cancels that. Only a test's clock needs a fiber for it. */
 export const setAlarm = ({ clock, runtime }: Surroundings, millis: number, ring: () => void): (() => void) => {

@@ -1,2 +1,21 @@
-export { replay } from "./recording.ts"
-export { decodeStored, NotStored, restore, type Stored } from "./stored-outcome.ts"
+/** A run's entries, their schemas, and replay. Only a run that can pause loads this room. */
+export { journalOfStep } from "./call-journal.ts"
+export { type Damage, describeDamage, Entries, type Key, type Kind, kind } from "./entries.ts"
+export {
+  answerKey,
+  AnswerSchema,
+  callKinds,
+  claims,
+  cleared,
+  expired,
+  hasEnded,
+  mark,
+  outcomes,
+  requestKey,
+  requestKinds,
+  requests,
+  type StoredOutcome,
+  wasBegun
+} from "./kinds.ts"
+export { type Fault, Faults, type Recovery, type RunRecord } from "./record.ts"
+export { decodeStored, restore } from "./stored-outcome.ts"

@@ -4,6 +4,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
+import { NotStored, type Settled } from "../call/index.ts"
 import {
   InvalidToolArgs,
   InvalidToolOutput,
@@ -20,31 +21,7 @@ import {
 import type * as Tool from "../contract/Tool.ts"
 import { isReady } from "../schemas/index.ts"
 import { definitionOf } from "../tools/index.ts"
-
-type StoredError =
-  | Pick<InvalidToolArgs, "_tag" | "reason" | "issues">
-  | (Pick<ToolExecutionError, "_tag" | "ref" | "declared"> & { readonly reasonTag?: string | undefined })
-  | Pick<InvalidToolOutput, "_tag" | "ref">
-  | Pick<ToolDenied, "_tag" | "by" | "reason">
-  | Pick<ToolNotFound, "_tag" | "nearest">
-  | Pick<ToolOutcomeUnknown, "_tag" | "idempotencyKey">
-  | { readonly _tag: "ToolTimeout" }
-
-export interface Stored extends Pick<Outcome, "_tag" | "toolName" | "text" | "media" | "repairs"> {
-  readonly json?: string | undefined
-  readonly started: boolean
-  readonly error?: StoredError | undefined
-}
-
-/** Stands for an undeclared error or a defect. Its tag is kept so that `stopOn` still sees it. */
-export class NotStored extends Error {
-  constructor(
-    ref: string,
-    readonly reasonTag: string | undefined
-  ) {
-    super(`The cause was not stored. It is in the log under ref ${ref}.`)
-  }
-}
+import type { StoredError, StoredOutcome } from "./kinds.ts"
 
 const storedError = (error: ToolFailure | ToolOutcomeUnknown): StoredError => {
   switch (error._tag) {
@@ -67,10 +44,12 @@ const storedError = (error: ToolFailure | ToolOutcomeUnknown): StoredError => {
   }
 }
 
-export const toStored = (outcome: Outcome, json: string | undefined, started: boolean): Stored => {
-  const { _tag, media, repairs, text, toolName } = outcome
-  const error = outcome._tag === "Failure" ? storedError(outcome.error) : undefined
-  return { _tag, toolName, text, media, repairs, error, json, started }
+export const toStored = ({ json, outcome, ran }: Settled): StoredOutcome => {
+  const { media, repairs, text, toolName } = outcome
+  const fields = { toolName, text, media, repairs, json, started: ran }
+  return outcome._tag === "Failure"
+    ? { _tag: outcome._tag, ...fields, error: storedError(outcome.error) }
+    : { _tag: outcome._tag, ...fields }
 }
 
 /** A value that its schema cannot read back, such as a script's, stays JSON. */
@@ -78,52 +57,86 @@ export const decodeStored = (
   tool: Tool.Any | undefined,
   field: "input" | "output" | "failure",
   value: unknown
-): Effect.Effect<unknown> =>
-  Effect.suspend(() => {
-    const checked = (tool && definitionOf(tool)[field]?.decode(value)) ?? Either.right(value)
-    return isReady(checked) ? checked : Effect.flatten(Effect.timeout(Effect.interruptible(checked), tool!.timeout))
-  }).pipe(Effect.catchAllCause(() => Effect.succeed(value)))
+): Effect.Effect<unknown> => {
+  if (tool === undefined) return Effect.succeed(value)
+  const decoded = Effect.suspend(() => {
+    const checked = definitionOf(tool)[field]?.decode(value) ?? Either.right(value)
+    return isReady(checked) ? checked : Effect.flatten(Effect.timeout(Effect.interruptible(checked), tool.timeout))
+  })
+  return Effect.catchAllCause(decoded, () => Effect.succeed(value))
+}
+
+/** The call that a stored outcome is of. */
+interface Subject {
+  readonly tool: Tool.Any | undefined
+  readonly request: Pick<ToolCall, "id" | "arguments">
+  readonly available: ReadonlyArray<string>
+}
+
+const valueOf = ({ json }: StoredOutcome): unknown => (json === undefined ? undefined : JSON.parse(json))
+
+const restoreError = (
+  stored: StoredOutcome & { readonly _tag: "Failure" },
+  { available, request, tool }: Subject
+): Effect.Effect<ToolFailure | ToolOutcomeUnknown> => {
+  const { error, toolName } = stored
+  const call = { toolName, callId: request.id }
+  switch (error._tag) {
+    case "InvalidToolArgs": {
+      const { issues, reason } = error
+      return Effect.succeed(new InvalidToolArgs({ ...call, reason, issues, arguments: request.arguments }))
+    }
+    case "ToolDenied":
+      return Effect.succeed(new ToolDenied({ ...call, by: error.by, reason: error.reason }))
+    case "InvalidToolOutput":
+      return Effect.succeed(new InvalidToolOutput({ ...call, ref: error.ref, issues: [], value: undefined }))
+    case "ToolNotFound":
+      return Effect.succeed(new ToolNotFound({ ...call, nearest: error.nearest, available }))
+    case "ToolOutcomeUnknown":
+      return Effect.succeed(new ToolOutcomeUnknown({ ...call, idempotencyKey: error.idempotencyKey }))
+    case "ToolTimeout": {
+      const timeout = tool?.timeout ?? Duration.infinity
+      return Effect.succeed(new ToolTimeout({ ...call, timeout, cleanup: Cause.empty, retried: [] }))
+    }
+    case "ToolExecutionError": {
+      const { declared, reasonTag, ref } = error
+      const failed = (reason: unknown, cause: Cause.Cause<unknown>): ToolExecutionError =>
+        new ToolExecutionError({ ...call, ref, declared, reason, cause, retried: [] })
+      if (declared) {
+        return Effect.map(decodeStored(tool, "failure", valueOf(stored)), (reason) =>
+          failed(reason, Cause.fail(reason))
+        )
+      }
+      const defect = new NotStored(ref, reasonTag)
+      return Effect.succeed(failed(new ToolDefect({ defect }), Cause.die(defect)))
+    }
+  }
+}
 
 /** `available` is the toolkit's names, which a `ToolNotFound` holds. */
 export const restore = (
-  { _tag, error, json, started, ...rest }: Stored,
+  stored: StoredOutcome,
   tool: Tool.Any | undefined,
-  request: Pick<ToolCall, "id" | "arguments">,
+  request: Subject["request"],
   available: ReadonlyArray<string> = []
 ): Effect.Effect<Outcome> => {
-  const of = { toolName: rest.toolName, callId: request.id }
-  const decoded = (field: "output" | "failure"): Effect.Effect<unknown> =>
-    decodeStored(tool, field, json && JSON.parse(json))
-  const failure = (revived: ToolFailure | ToolOutcomeUnknown): Effect.Effect<Outcome> =>
-    Effect.succeed({ _tag: "Failure", ...rest, ...of, error: revived as ToolFailure }) // Only durable runs store the other, and their types have it.
-  switch (error?._tag) {
-    case undefined:
-      return _tag === "Interrupted"
-        ? Effect.succeed({ _tag, ...rest, ...of, started })
-        : Effect.map(decoded("output"), (value) => ({ _tag: "Success", ...rest, ...of, value }))
-    case "InvalidToolArgs":
-      return failure(
-        new InvalidToolArgs({ ...of, reason: error.reason, issues: error.issues, arguments: request.arguments })
-      )
-    case "ToolDenied":
-      return failure(new ToolDenied({ ...of, by: error.by, reason: error.reason }))
-    case "InvalidToolOutput":
-      return failure(new InvalidToolOutput({ ...of, ref: error.ref, issues: [], value: undefined }))
-    case "ToolNotFound":
-      return failure(new ToolNotFound({ ...of, nearest: error.nearest, available }))
-    case "ToolOutcomeUnknown":
-      return failure(new ToolOutcomeUnknown({ ...of, idempotencyKey: error.idempotencyKey }))
-    case "ToolTimeout":
-      return failure(
-        new ToolTimeout({ ...of, timeout: tool?.timeout ?? Duration.infinity, cleanup: Cause.empty, retried: [] })
-      )
-    case "ToolExecutionError": {
-      const { declared, reasonTag, ref } = error
-      const failed = (reason: unknown, cause: Cause.Cause<unknown>): Effect.Effect<Outcome> =>
-        failure(new ToolExecutionError({ ...of, ref, declared, reason, cause, retried: [] }))
-      if (declared) return Effect.flatMap(decoded("failure"), (reason) => failed(reason, Cause.fail(reason)))
-      const defect = new NotStored(ref, reasonTag)
-      return failed(new ToolDefect({ defect }), Cause.die(defect))
-    }
+  const { media, repairs, text, toolName } = stored
+  const fields = { toolName, text, media, repairs, callId: request.id }
+  switch (stored._tag) {
+    case "Success":
+      return Effect.map(decodeStored(tool, "output", valueOf(stored)), (value) => ({
+        _tag: "Success",
+        ...fields,
+        value
+      }))
+    case "Interrupted":
+      return Effect.succeed({ _tag: "Interrupted", ...fields, started: stored.started })
+    case "Failure":
+      return Effect.map(restoreError(stored, { tool, request, available }), (error) => ({
+        _tag: "Failure",
+        ...fields,
+        // Only durable runs store a `ToolOutcomeUnknown`, and their types have it.
+        error: error as ToolFailure
+      }))
   }
 }

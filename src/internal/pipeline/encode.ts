@@ -1,28 +1,93 @@
-/** Stage 7: from what a handler gave to JSON text. */
+/** The stage encode: from what the handler gave, or failed with, to JSON. */
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { toJson } from "../base/index.ts"
-import type { Issue } from "../contract/index.ts"
-import { type Checked, type Codec, isReady } from "../schemas/index.ts"
+import * as Exit from "effect/Exit"
+import { messageOf, randomId, toJson } from "../base/index.ts"
+import type { Issue, Media } from "../contract/index.ts"
+import { type Checked, type Codec, isDeclared, isReady } from "../schemas/index.ts"
+import { definitionOf } from "../tools/index.ts"
+import { unlessAborted } from "./attempts.ts"
+import { type Call, type Ended, runSchema } from "./call.ts"
+import { type Encoded, type Ending, unfinished } from "./ending.ts"
+import type { Ran } from "./run.ts"
 
-/** The JSON text of a value, which `undefined` lacks, and whether the value is a string. */
-export interface Encoded {
-  readonly json: string | undefined
-  readonly string: string | undefined
+/** All that goes to the model. */
+type Delivery = Either.Either<{ readonly encoded: Encoded; readonly media: ReadonlyArray<Media> }, ReadonlyArray<Issue>>
+
+const write = (checked: Checked, media: ReadonlyArray<Media>, shown?: string): Delivery => {
+  if (Either.isLeft(checked)) return Either.left(checked.left)
+  const value = checked.right
+  const json = toJson(value)
+  if (Either.isLeft(json)) return Either.left([{ path: json.left.path, message: json.left.message }])
+  const text = shown ?? (typeof value === "string" ? value : (json.right ?? "(no output)"))
+  return Either.right({ encoded: { json: json.right, text }, media })
 }
 
-const write = (checked: Checked): Either.Either<Encoded, ReadonlyArray<Issue>> =>
-  Either.flatMap(checked, (value) =>
-    Either.mapBoth(toJson(value), {
-      onLeft: ({ message, path }) => [{ path, message }],
-      onRight: (json) => ({ json, string: typeof value === "string" ? value : undefined })
-    })
-  )
-
-export const encode = (
+const writeWith = (
   codec: Codec | undefined,
-  value: unknown
-): Either.Either<Encoded, ReadonlyArray<Issue>> | Effect.Effect<Either.Either<Encoded, ReadonlyArray<Issue>>> => {
-  const result = codec === undefined ? Either.right(value) : codec.encode(value)
-  return isReady(result) ? write(result) : Effect.map(result, write)
+  value: unknown,
+  media: ReadonlyArray<Media>,
+  shown?: string
+): Delivery | Effect.Effect<Delivery> => {
+  const checked = codec === undefined ? Either.right(value) : codec.encode(value)
+  return isReady(checked) ? write(checked, media, shown) : Effect.map(checked, (ready) => write(ready, media, shown))
+}
+
+const writeResult = (call: Call, { input, report, tool }: Ran, value: unknown): Delivery | Effect.Effect<Delivery> => {
+  const { output, view } = definitionOf(tool)
+  if (view === undefined) return writeWith(output, value, report.media, report.shown)
+  return Effect.map(view(value, { callId: call.callId, input }), (seen) =>
+    write(Either.right(seen.value), [...report.media, ...seen.media], report.shown)
+  )
+}
+
+const encodeResult = (call: Call, ran: Ran, value: unknown): Effect.Effect<Ending> => {
+  const undeliverable = (issues: ReadonlyArray<Issue>, thrown: Cause.Cause<unknown>): Ending => ({
+    _tag: "Undeliverable",
+    value,
+    issues,
+    thrown,
+    ref: randomId(4)
+  })
+  return Effect.map(
+    runSchema(call, ran.tool, () => writeResult(call, ran, value)),
+    ({ exit, timedOut }): Ending => {
+      if (Exit.isFailure(exit)) {
+        if (!Cause.isDie(exit.cause)) return unfinished(ran.tool, exit.cause, timedOut)
+        const message = `the output schema threw: ${messageOf(Cause.squash(exit.cause))}`
+        return undeliverable([{ path: [], message }], exit.cause)
+      }
+      if (Either.isLeft(exit.value)) return undeliverable(exit.value.left, Cause.empty)
+      const { encoded, media } = exit.value.right
+      return { _tag: "Returned", value, encoded, media }
+    }
+  )
+}
+
+/** The model reads a failure only if the tool declares it, and it can be written as JSON. */
+const encodeFailure = (
+  call: Call,
+  { report, timedOut, tool }: Ran,
+  cause: Cause.Cause<unknown>
+): Effect.Effect<Ending> => {
+  const { failure } = definitionOf(tool)
+  const ending = unfinished(tool, unlessAborted(tool, cause), timedOut, report)
+  if (ending._tag !== "Died" || ending.why === "defect" || !isDeclared(failure, ending.fault.reason)) {
+    return Effect.succeed(ending)
+  }
+  const { fault } = ending
+  return Effect.map(
+    runSchema(call, tool, () => writeWith(failure, fault.reason, report.media)),
+    ({ exit }): Ending =>
+      Exit.isSuccess(exit) && Either.isRight(exit.value)
+        ? { _tag: "Failed", fault, ...exit.value.right }
+        : { _tag: "Died", fault, why: "unencodable" }
+  )
+}
+
+export const encode = (call: Call, ran: Ran): Effect.Effect<Ended> => {
+  const { exit, trail } = ran
+  const encoded = Exit.isSuccess(exit) ? encodeResult(call, ran, exit.value) : encodeFailure(call, ran, exit.cause)
+  return Effect.map(encoded, (ending) => ({ ending, trail }))
 }

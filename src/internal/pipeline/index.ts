@@ -1,20 +1,5 @@
-export { CallState } from "./call.ts"
-export { check } from "./outcomes.ts"
-export { runCall, runRepeat, runTyped, runUnknown } from "./pipeline.ts"
-export { failureText, interruptedText, unknownText } from "./present.ts"
-export {
-  answerKey,
-  claimKey,
-  type Entries,
-  expired,
-  hasEnded,
-  outcomeKey,
-  type Recovery,
-  type Replay,
-  requestKey,
-  type RunRecord,
-  tapeKey,
-  wasBegun
-} from "./record.ts"
-export { Session, type SessionOptions } from "./session.ts"
+/** One call, from request to outcome. Start reading at `run-call.ts`. */
+export type { Call, Happening, Request } from "./call.ts"
+export { interruptedText, notFoundText } from "./outcome.ts"
+export { runCall } from "./run-call.ts"
 export { type Settings, settingsOf } from "./settings.ts"

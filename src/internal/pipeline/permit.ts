@@ -1,85 +1,35 @@
-/** Stage 4: whether a decoded call may run. */
+/** The stage permit: whether a decoded call may run, by the rules and then by the approver. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { quote, snapshot } from "../base/index.ts"
-import { Approver, type Outcome, ToolDenied } from "../contract/index.ts"
-import type * as Tool from "../contract/Tool.ts"
-import { judge, type Judgement } from "../tools/index.ts"
-import type { CallState } from "./call.ts"
-import { failed, interrupted } from "./outcomes.ts"
-import { answerKey, requestKey } from "./record.ts"
-import { logCause } from "./telemetry.ts"
+import * as Either from "effect/Either"
+import { judge } from "../tools/index.ts"
+import { approve } from "./approve.ts"
+import { type Call, end, type Stage } from "./call.ts"
+import { denied } from "./ending.ts"
+import { logCause } from "./log.ts"
+import { decode, type Decoded, parseWritten } from "./read.ts"
 
-/** For each approver, the tools that it approved from then on. */
-const standing = new WeakMap<object, Set<string>>()
+/** Arguments that the approver wrote are decoded and judged like any others, but need no second approval. */
+const permitEdited = (call: Call, { tool, trail }: Decoded, edited: unknown): Stage<Decoded> =>
+  parseWritten(call, tool, { arguments: edited }, { ...trail, arguments: edited, edited: true }).pipe(
+    Effect.flatMap((parsed) => decode(call, parsed)),
+    Effect.flatMap((decoded) => permit(call, decoded))
+  )
 
-export const denied = (call: CallState, by: ToolDenied["by"], reason: string): Effect.Effect<Outcome> =>
-  failed(call, new ToolDenied({ toolName: call.toolName, callId: call.callId, by, reason }))
-
-export interface Next {
-  readonly run: () => Effect.Effect<Outcome>
-  /** Absent for arguments that the approver wrote, which need no second approval. */
-  readonly edit: ((args: unknown) => Effect.Effect<Outcome>) | undefined
-}
-
-const ask = (call: CallState, input: unknown, mandatory: boolean, next: Next): Effect.Effect<Outcome> =>
-  Effect.gen(function* () {
-    const { callId, session, toolName } = call
-    const approver: object = Option.getOrElse(yield* Effect.serviceOption(Approver), () => ({}))
-    const always = standing.get(approver) ?? new Set()
-    standing.set(approver, always)
-    const request = { toolName, callId, arguments: call.arguments ?? snapshot(input), mandatory }
-    const pending = { _tag: "Approval", id: call.key, ...request } as const
-    const stored = session.record?.replay.answer(call, pending)
-    // A durable request can be answered at any moment, so once it is out only its own answer counts.
-    const isOut = session.record?.recovery !== undefined && session.record.get(requestKey(pending)) !== undefined
-    const cleared = !mandatory && !isOut && (always.has(toolName) || session.record?.get(`always/${toolName}`) === true)
-    if (stored === undefined && (cleared || call.begunEarlier)) return yield* next.run()
-    if (session.stepAside) call.leave()
-    const decision =
-      stored ?? (yield* session.approvals.ask(call, call.place.index, { ...request, input }, () => call.arrive()))
-    if (call.stopped) return yield* interrupted(call)
-    if (decision?._tag === "Approve" && session.record !== undefined) {
-      // The call can still pause, and its replay must not ask again.
-      yield* session.record.put(requestKey(pending), pending)
-      yield* session.record.put(answerKey(pending), { _tag: "Approve", arguments: decision.arguments })
-    }
-
-    if (decision?._tag === "Approve") {
-      if (decision.always === true && !mandatory) {
-        // An answer to one paused run must not clear the tool for others that share the approver.
-        if (stored === undefined) always.add(toolName)
-        yield* session.record?.put(`always/${toolName}`, true) ?? Effect.void
-      }
-      return yield* decision.arguments === undefined ? next.run() : next.edit!(decision.arguments)
-    }
-    if (decision?._tag === "Later" && session.record !== undefined)
-      return yield* Effect.flatMap(call.park([pending]), () => interrupted(call))
-    if (decision !== undefined && decision._tag !== "Deny") {
-      yield* Effect.logWarning(
-        decision._tag === "Later"
-          ? `The call to ${quote(toolName)} is denied: only Agent.start and durable runs can wait for a later answer.`
-          : `The call to ${quote(toolName)} is denied: a decision's \`_tag\` must be Approve, Deny or Later.`
-      )
-    }
-    const reason =
-      decision?._tag === "Deny" ? (decision.reason ?? "The user declined.") : "It needs approval, and none was given."
-    return yield* denied(call, "approver", reason)
-  })
-
-export const permit = (call: CallState, tool: Tool.Any, input: unknown, next: Next): Effect.Effect<Outcome> => {
-  let judgement: Judgement
-  try {
-    judgement = call.begunEarlier ? { verdict: "allow" } : judge(tool, input)
-  } catch (thrown) {
-    const logged = logCause(call, "A permission rule threw, so the call was denied.", Cause.die(thrown))
-    return Effect.zipRight(logged, denied(call, "rule", "Its permission could not be checked."))
+export const permit = (call: Call, decoded: Decoded): Stage<Decoded> => {
+  const { input, tool, trail } = decoded
+  // It is too late for a rule to deny a call that may have had effects.
+  const judged = call.journal.wasBegun() ? Either.right(undefined) : Either.try(() => judge(tool, input))
+  if (Either.isLeft(judged)) {
+    const logged = logCause(call, "A permission rule threw, so the call was denied.", Cause.die(judged.left))
+    return Effect.zipRight(logged, end(denied("rule", "Its permission could not be checked."), trail))
   }
-  if (judgement.verdict === "deny") return denied(call, "rule", judgement.reason ?? "A rule forbids it.")
+  const judgement = judged.right
+  if (judgement?.verdict === "deny") return end(denied("rule", judgement.reason ?? "A rule forbids it."), trail)
   // What was once asked about needs its answer, whatever the rules say by now.
-  const asks =
-    judgement.verdict === "ask" ||
-    call.session.record?.get(requestKey({ _tag: "Approval", id: call.key })) !== undefined
-  return asks && next.edit !== undefined ? ask(call, input, judgement.mandatory === true, next) : next.run()
+  const asks = judgement?.verdict === "ask" || call.journal.approval() !== "not asked"
+  if (!asks || trail.edited) return Effect.succeed(decoded)
+  return Effect.flatMap(approve(call, decoded, judgement?.mandatory === true), (approval) =>
+    approval.arguments === undefined ? Effect.succeed(decoded) : permitEdited(call, decoded, approval.arguments)
+  )
 }

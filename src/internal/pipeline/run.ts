@@ -1,91 +1,46 @@
-/** Stage 6: the handler inside its middleware. */
-import * as Cause from "effect/Cause"
+/** The stage run: the handler, holding its locks, claimed in the journal, and within its deadline. */
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as FiberId from "effect/FiberId"
-import * as Predicate from "effect/Predicate"
-import { quote } from "../base/index.ts"
-import { ToolDefect } from "../contract/index.ts"
+import { constVoid } from "effect/Function"
 import type * as Tool from "../contract/Tool.ts"
-import { isDeclared } from "../schemas/index.ts"
-import { definitionOf, toMedia, type Work } from "../tools/index.ts"
-import type { CallState } from "./call.ts"
+import { supervise, type Supervised, withLocks } from "../control/index.ts"
+import { definitionOf } from "../tools/index.ts"
+import { Attempts, type Report } from "./attempts.ts"
+import { type Call, end, type Stage, supervisorOf, type Trail } from "./call.ts"
+import type { Scheduled } from "./schedule.ts"
 
-const maxRetried = 100
-
-const isAbortError = (given: unknown): boolean => {
-  try {
-    const error = given instanceof ToolDefect ? given.defect : Cause.isUnknownException(given) ? given.error : given
-    return Predicate.hasProperty(error, "name") && error.name === "AbortError"
-  } catch {
-    return false
-  }
+export interface Ran extends Supervised<unknown, unknown> {
+  readonly tool: Tool.Any
+  readonly input: unknown
+  readonly report: Report
+  readonly trail: Trail
 }
 
-/** An `AbortError` that the tool does not declare is an interruption. */
-export const unlessAborted = (tool: Tool.Any, cause: Cause.Cause<unknown>): Cause.Cause<unknown> => {
-  const errors = [...Cause.failures(cause), ...Cause.defects(cause)]
-  const aborted =
-    errors.length > 0 && errors.every((error) => isAbortError(error) && !isDeclared(definitionOf(tool).failure, error))
-  return aborted ? Cause.interrupt(FiberId.none) : cause
+/** A script and an external tool do nothing here themselves, so after a crash they are simply replayed. */
+const hasEffects = (tool: Tool.Any): boolean => {
+  const { external, nested } = definitionOf(tool)
+  return !tool.readOnly && !external && nested === undefined
 }
 
-/** What went wrong in a call's attempts. */
-export interface Attempts {
-  /** What ended each attempt that was followed by another. */
-  readonly retried: Array<Cause.Cause<unknown>>
-  /** What ended the latest attempt, if it failed. */
-  last: Cause.Cause<unknown>
+/** Stores that the call is about to have effects. If the journal refuses, the call waits here until it is stopped. */
+const claim = ({ journal, ticket }: Call, tool: Tool.Any): Effect.Effect<void> => {
+  if (ticket.stopped || !hasEffects(tool)) return Effect.void
+  return Effect.flatMap(journal.claim(), (claimed) => (claimed ? Effect.void : ticket.stopSwitch.until(constVoid)))
 }
 
-export const invoke = (call: CallState, tool: Tool.Any, input: unknown, history: Attempts): Work => {
-  const { handler, middleware } = definitionOf(tool)
-  const { callId, idempotencyKey, toolName } = call
-  let attempts = 0
-
-  // Every attempt starts here, so the rule against repeats holds for any middleware and not only for `Tool.retry`.
-  const begin = (): Work => {
-    const attempt = ++attempts
-    if (attempt > 1) {
-      const { last, retried } = history
-      if (!Cause.isEmpty(last) && retried.push(last) > maxRetried) retried.shift()
-      history.last = Cause.empty
-      if (!tool.idempotent) {
-        return Effect.die(new Error(`Middleware tried to run ${quote(toolName)} again, but it is not safe to repeat.`))
-      }
-      call.emit({ _tag: "Retrying", attempt, cause: last })
-      call.media = []
-    }
-    return handler(
-      input,
-      {
-        callId,
-        idempotencyKey,
-        attempt,
-        progress: (update) => call.emit({ _tag: "Progress", update }),
-        attach: (attachment) => {
-          if (attempt === attempts && call.outcome === undefined) call.media = [...call.media, toMedia(attachment)]
-        }
-      },
-      call,
-      tool
+export const run = (call: Call, scheduled: Scheduled): Stage<Ran> => {
+  const { input, keys, tool } = scheduled
+  const attempts = new Attempts(call, scheduled)
+  const supervised = withLocks(call.ticket.stopSwitch, keys, (holding) =>
+    Effect.zipRight(
+      claim(call, tool),
+      supervise(supervisorOf(call), Duration.toMillis(tool.timeout), holding(attempts.work))
     )
-  }
-  const announce = (): void => {
-    call.started = true
-    call.emit({ _tag: "Started" })
-  }
-
-  if (middleware.length === 0) return Effect.suspend(() => (announce(), begin()))
-
-  const record = (cause: Cause.Cause<unknown>): Work => {
-    const kept = unlessAborted(tool, cause)
-    history.last = kept === cause ? cause : Cause.empty
-    return kept === cause ? Effect.failCause(cause) : Effect.interrupt
-  }
-  // An interrupted fiber drops its typed failures at the first handler that it skips, so this one is never skipped.
-  const attempt = Effect.uninterruptibleMask((restore) => Effect.catchAllCause(restore(Effect.suspend(begin)), record))
-
-  const invocation: Tool.Invocation = { toolName, callId, idempotencyKey, input }
-  const wrapped = middleware.reduce<Work>((next, wrap) => Effect.suspend(() => wrap(next, invocation)), attempt)
-  return Effect.suspend(() => (announce(), wrapped))
+  )
+  return Effect.flatMap(supervised, ({ exit, timedOut }) => {
+    const report = attempts.close()
+    const trail = { ...scheduled.trail, ran: report.ran }
+    if (report.pending.length > 0) return end({ _tag: "Paused", pending: report.pending, begun: true }, trail)
+    return Effect.succeed({ tool, input, exit, timedOut, report, trail })
+  })
 }

@@ -12,7 +12,7 @@ export interface Settings extends Limits {
   readonly traceContent: boolean
 }
 
-export const settingsOf = (options: Options = {}): Settings => ({
+export const settingsOf = (options: Options<unknown> = {}): Settings => ({
   concurrency: options.concurrency === "unbounded" ? Infinity : count("concurrency", options.concurrency ?? 64),
   failFast: options.failFast ?? false,
   repair: options.repair ?? defaultLimits.repair,
@@ -23,7 +23,8 @@ export const settingsOf = (options: Options = {}): Settings => ({
     widestLimits.maxArgumentDepth
   ),
   maxResultChars: count("maxResultChars", options.maxResultChars ?? 100_000),
-  offload: options.offload,
+  // Each route asks for its services in its own type, and runs it with them.
+  offload: options.offload as Options["offload"],
   cleanupMillis: options.cleanupTimeout === undefined ? 30_000 : millis("cleanupTimeout", options.cleanupTimeout),
   traceContent: options.traceContent ?? false
 })

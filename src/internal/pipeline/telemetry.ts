@@ -1,4 +1,4 @@
-/** Spans, metrics and log lines. A broken tracer or logger never costs a call its outcome. */
+/** Spans and metrics. A broken tracer never costs a call its outcome. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -8,31 +8,12 @@ import * as Metric from "effect/Metric"
 import * as MetricBoundaries from "effect/MetricBoundaries"
 import * as MetricKey from "effect/MetricKey"
 import * as MetricLabel from "effect/MetricLabel"
-import type * as Tracer from "effect/Tracer"
-import { mapped, oneLine, shorten, snapshot } from "../base/index.ts"
+import * as Runtime from "effect/Runtime"
+import * as Tracer from "effect/Tracer"
+import { shorten, snapshot } from "../base/index.ts"
+import type { Settled } from "../call/index.ts"
 import type { Outcome } from "../contract/index.ts"
-import type * as Tool from "../contract/Tool.ts"
-import { inSurroundings } from "../control/index.ts"
-import type { CallState } from "./call.ts"
-
-const quietly = Effect.catchAllCause(() => Effect.void)
-
-export const logCause = (
-  call: CallState,
-  message: string,
-  cause: Cause.Cause<unknown>,
-  ref?: string
-): Effect.Effect<void> =>
-  Effect.logError(message, cause).pipe(
-    // Effect's printer throws on some values, such as an error that is its own cause.
-    Effect.catchAllCause(() => Effect.logError(message, JSON.stringify(snapshot(cause)))),
-    Effect.annotateLogs({
-      tool: oneLine(call.toolName, 200),
-      callId: oneLine(call.callId, 200),
-      ...(ref === undefined ? {} : { ref })
-    }),
-    quietly
-  )
+import type { Call } from "./call.ts"
 
 const calls = MetricKey.counter("toolcall_calls_total", {
   description: "Tool calls, by tool and outcome.",
@@ -45,26 +26,25 @@ const seconds = MetricKey.histogram(
   "Time from a call's arrival to its outcome, by tool and outcome."
 )
 
-/** Finding a series by its labels costs more than a whole call. Effect's registry keeps each one for good anyway. */
-const series = new Map<string, readonly [Metric.Metric.Counter<number>, Metric.Metric.Histogram<number>]>()
+interface Series {
+  readonly counter: Metric.Metric.Counter<number>
+  readonly histogram: Metric.Metric.Histogram<number>
+}
 
-const count = (
-  tool: string,
-  outcome: string,
-  duration: number,
-  outer: ReadonlyArray<MetricLabel.MetricLabel>
-): void => {
+/** Finding a series by its labels costs more than a whole call. Effect's registry keeps each one for good anyway. */
+const knownSeries = new Map<string, Series>()
+
+const seriesOf = (tool: string, outcome: string): Series => {
   const key = `${outcome} ${tool}`
-  if (!series.has(key)) {
-    const labels = [MetricLabel.make("tool", tool), MetricLabel.make("outcome", outcome)]
-    series.set(key, [
-      Metric.fromMetricKey(MetricKey.taggedWithLabels(calls, labels)),
-      Metric.fromMetricKey(MetricKey.taggedWithLabels(seconds, labels))
-    ])
+  const known = knownSeries.get(key)
+  if (known !== undefined) return known
+  const labels = [MetricLabel.make("tool", tool), MetricLabel.make("outcome", outcome)]
+  const series = {
+    counter: Metric.fromMetricKey(MetricKey.taggedWithLabels(calls, labels)),
+    histogram: Metric.fromMetricKey(MetricKey.taggedWithLabels(seconds, labels))
   }
-  const [counter, histogram] = series.get(key)!
-  counter.unsafeUpdate(1, outer)
-  histogram.unsafeUpdate(duration, outer)
+  knownSeries.set(key, series)
+  return series
 }
 
 const labelOf = (outcome: Outcome): string => (outcome._tag === "Failure" ? outcome.error._tag : outcome._tag)
@@ -75,18 +55,19 @@ const exitOf = (outcome: Outcome): Exit.Exit<void, string> => {
   return Exit.failCause(outcome._tag === "Failure" ? Cause.fail(outcome.error._tag) : Cause.interrupt(FiberId.none))
 }
 
-const close = (span: Tracer.Span, call: CallState, outcome: Outcome, now: bigint): void => {
+const close = (span: Tracer.Span, call: Call, outcome: Outcome, now: bigint): void => {
   span.attribute("toolcall.outcome", labelOf(outcome))
   if (outcome._tag === "Failure") {
     span.attribute("error.type", outcome.error._tag)
     if ("ref" in outcome.error) span.attribute("toolcall.ref", outcome.error.ref)
   }
-  if (call.session.settings.traceContent) span.attribute("gen_ai.tool.call.result", outcome.text)
+  if (call.settings.traceContent) span.attribute("gen_ai.tool.call.result", outcome.text)
   span.end(now, exitOf(outcome))
 }
 
-const attributesOf = (call: CallState, tool: Tool.Any | undefined, args: unknown): Record<string, unknown> => {
-  const { maxResultChars, traceContent } = call.session.settings
+const attributesOf = (call: Call): Record<string, unknown> => {
+  const { arguments: args, tool } = call.request
+  const { maxResultChars, traceContent } = call.settings
   const content = traceContent ? (typeof args === "string" ? args : JSON.stringify(snapshot(args ?? {}))) : undefined
   return {
     "gen_ai.operation.name": "execute_tool",
@@ -98,29 +79,29 @@ const attributesOf = (call: CallState, tool: Tool.Any | undefined, args: unknown
   }
 }
 
+const withParentSpan = (call: Call, span: Tracer.Span): Call => {
+  const runtime = Runtime.provideService(call.surroundings.runtime, Tracer.ParentSpan, span)
+  return { ...call, surroundings: { ...call.surroundings, runtime } }
+}
+
 /** Runs a call inside its span, as in OpenTelemetry's `execute_tool` convention, and counts its outcome. */
-export const observe = (
-  call: CallState,
-  tool: Tool.Any | undefined,
-  args: unknown,
-  stages: () => Effect.Effect<Outcome>
-): Effect.Effect<Outcome> => {
-  const { arrivedNanos, clock, labels, traced } = call.here
-  const record = (outcome: Outcome, span?: Tracer.Span): Outcome => {
+export const observe = (call: Call, stages: (call: Call) => Effect.Effect<Settled>): Effect.Effect<Settled> => {
+  const { clock, labels, traced } = call.surroundings
+  const { tool } = call.request
+  const record = (settled: Settled, span?: Tracer.Span): Settled => {
     const now = clock.unsafeCurrentTimeNanos()
     // A name that a model made up would be a new series each time.
-    count(tool?.name ?? "(unknown)", labelOf(outcome), Number(now - arrivedNanos) / 1e9, labels)
-    if (span !== undefined) Either.try(() => close(span, call, outcome, now))
-    return outcome
+    const { counter, histogram } = seriesOf(tool?.name ?? "(unknown)", labelOf(settled.outcome))
+    counter.unsafeUpdate(1, labels)
+    histogram.unsafeUpdate(Number(now - call.arrivedNanos) / 1e9, labels)
+    if (span !== undefined) Either.try(() => close(span, call, settled.outcome, now))
+    return settled
   }
-  if (!traced) return mapped(stages(), record)
+  if (!traced) return Effect.map(stages(call), record)
   const name = tool === undefined ? "execute_tool" : `execute_tool ${tool.name}`
-  const inside = inSurroundings((here) => ((call.here = here), stages()))
-  return Effect.matchCauseEffect(
-    Effect.makeSpan(name, { attributes: attributesOf(call, tool, args), captureStackTrace: false }),
-    {
-      onSuccess: (span) => Effect.map(Effect.withParentSpan(inside, span), (outcome) => record(outcome, span)),
-      onFailure: () => mapped(stages(), record)
-    }
-  )
+  return Effect.matchCauseEffect(Effect.makeSpan(name, { attributes: attributesOf(call), captureStackTrace: false }), {
+    onSuccess: (span) =>
+      Effect.map(Effect.withParentSpan(stages(withParentSpan(call, span)), span), (settled) => record(settled, span)),
+    onFailure: () => Effect.map(stages(call), record)
+  })
 }

@@ -2,18 +2,26 @@
 import * as Effect from "effect/Effect"
 import { isFault } from "../base/index.ts"
 import type { Options } from "../contract/Batch.ts"
-import { currentSession } from "../control/index.ts"
-import { Session, settingsOf } from "../pipeline/index.ts"
-import type { Work } from "../tools/index.ts"
+import { settingsOf } from "../pipeline/index.ts"
+import { enclosingIntake } from "./enclosing.ts"
+import { Intake } from "./intake.ts"
 import { collect, conclude } from "./members.ts"
 
-export const runAll = (given: ReadonlyArray<Work> | Readonly<Record<string, Work>>, options?: Options): Work =>
+type Any<R> = Effect.Effect<unknown, unknown, R>
+
+export const runAll = <R>(
+  given: ReadonlyArray<Any<R>> | Readonly<Record<string, Any<R>>>,
+  options?: Options<unknown>
+): Any<R> =>
   Effect.suspend(() => {
     // A member may handle its call's failure, so it is the member's own end that counts for `failFast`.
-    const session = new Session({ ...settingsOf(options), failFast: false })
-    const stopOnFault = Effect.onError((cause) => Effect.sync(() => isFault(cause) && session.stop()))
+    const intake = new Intake({ settings: { ...settingsOf(options), failFast: false } })
+    const stopOnFault = Effect.onError((cause) =>
+      isFault(cause) ? Effect.sync(() => intake.group.stop()) : Effect.void
+    )
     const members = Object.values(given).map((member) => (options?.failFast === true ? stopOnFault(member) : member))
     const keys = Array.isArray(given) ? undefined : Object.keys(given)
-    const exits = Effect.locally(collect(members), currentSession, session)
-    return Effect.flatMap(exits, (ended) => conclude({ exits: ended, keys, outcomes: session.outcomes }))
+    // A member can be any effect, so the limit is the queue's alone.
+    const collected = Effect.locally(collect(members, members.length), enclosingIntake, intake)
+    return Effect.flatMap(collected, (exits) => conclude({ exits, keys, outcomes: intake.outcomes }))
   })

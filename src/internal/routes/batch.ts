@@ -1,98 +1,126 @@
-/** The ways to run a model's calls as a batch. */
+/** A model's calls as one batch. `Batch.run`, `settle` and `start`, the agent and durable runs all come through here. */
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
-import type * as Scope from "effect/Scope"
-import * as Stream from "effect/Stream"
-import { mapped } from "../base/index.ts"
-import type { Event, Handle, Options } from "../contract/Batch.ts"
-import type { Outcome, ToolCall } from "../contract/index.ts"
-import type { Toolkit } from "../contract/Toolkit.ts"
-import { inSurroundings, shield, type Surroundings } from "../control/index.ts"
-import { Session, settingsOf } from "../pipeline/index.ts"
-import type { Work } from "../tools/index.ts"
-import { dispatch } from "./dispatch.ts"
-import { EventLog } from "./events.ts"
-import { runInLanes } from "./lanes.ts"
-import { conclude, type Member } from "./members.ts"
+import { guarded } from "../base/index.ts"
+import type { CallJournal, Settled } from "../call/index.ts"
+import type { Event } from "../contract/Batch.ts"
+import type { Pending, Success, ToolCall, ToolFailure } from "../contract/index.ts"
+import type * as Toolkit from "../contract/Toolkit.ts"
+import { launch } from "../control/index.ts"
+import type { Settings } from "../pipeline/index.ts"
+import { definitionOf } from "../tools/index.ts"
+import { arrivalOf, type Hint, normalise, repeatsIn } from "./arrivals.ts"
+import { surroundingsForCalls } from "./enclosing.ts"
+import { type Arrival, Intake } from "./intake.ts"
+import { collect } from "./members.ts"
 
-const asMember = (outcome: Outcome): Member => {
+export interface BatchOptions<K extends Toolkit.Toolkit> {
+  readonly settings: Settings
+  /** The journal of the step that the batch is. Without one, no call can pause. */
+  readonly journal?: CallJournal | undefined
+  /** What it throws is logged. */
+  readonly onEvent?: ((event: Event<Toolkit.Outcome<K>>) => void) | undefined
+  readonly hint?: Hint | undefined
+  /** Whether `interruptCall` will be used. A call that it stops must end at once, even if its turn is far off. */
+  readonly stopsCalls?: boolean | undefined
+}
+
+export interface FinishedBatch<K extends Toolkit.Toolkit = Toolkit.Toolkit> {
+  /** One for each call, in call order. */
+  readonly outcomes: ReadonlyArray<Toolkit.Outcome<K>>
+  /** What `mode: "validate"` collected. */
+  readonly exits: ReadonlyArray<Exit.Exit<Toolkit.Success<K>, Toolkit.Failure<K>>>
+  /** What the batch waits for, if it has paused. */
+  readonly pending: ReadonlyArray<Pending>
+}
+
+export interface RunningBatch<K extends Toolkit.Toolkit> {
+  /** Interrupting this wait does not stop the calls. */
+  readonly await: Effect.Effect<FinishedBatch<K>>
+  /** Stops the calls that have not ended, and waits for them. */
+  readonly interrupt: Effect.Effect<FinishedBatch<K>>
+  readonly interruptCall: (callId: string) => Effect.Effect<void>
+}
+
+/** Unlike `Effect.fail`, an exit never wraps the error in a proxy. */
+const orFail = ({ outcome }: Settled): Exit.Exit<Success, ToolFailure> => {
   if (outcome._tag === "Success") return Exit.succeed(outcome)
   return outcome._tag === "Failure" ? Exit.fail(outcome.error) : Exit.interrupt(FiberId.none)
 }
 
-/** A stage, as in `ready.ts`. With `prompt`, a call that is stopped ends at once even if its turn is far off. */
-export const runSession = (
-  session: Session,
-  here: Surroundings,
-  toolkit: Toolkit,
-  calls: Iterable<ToolCall>,
-  prompt = false
-): Effect.Effect<Array<Outcome>> => {
-  const entered = dispatch(session, toolkit, calls)
-  // A call that idles holds its lane but no slot. And a pause or `failFast` must see every call from the start.
-  const wide =
-    prompt || session.record !== undefined || session.settings.failFast || entered.some(({ mayIdle }) => mayIdle)
-  return mapped(runInLanes(entered, wide ? Infinity : session.settings.concurrency, here), () => session.outcomes)
+/** Whether the call can wait for something other than a slot: a lock, its turn, an approver or its own schema. */
+const mayIdle = ({ request: { tool } }: Arrival): boolean => {
+  if (tool === undefined) return false
+  const { exclusive, gates, input, locks } = definitionOf(tool)
+  return exclusive || gates.length > 0 || locks.length > 0 || input.neverWaits !== true
 }
 
-/** `runSession`, stopped by an interrupt. `restore` is as for `shield`. */
-export const runShielded = (
-  session: Session,
-  toolkit: Toolkit,
+/**
+ * The queue keeps the batch's limit. Where a call only ever waits for a slot, `Effect.all` can have that limit too, and
+ * saves a fiber for each call. A pause and `failFast` must see every call from the start.
+ */
+const concurrencyFor = (
+  arrivals: ReadonlyArray<Arrival>,
+  hasRepeats: boolean,
+  options: Omit<BatchOptions<never>, "onEvent">
+): number => {
+  const { journal, settings, stopsCalls = false } = options
+  const allAtOnce = stopsCalls || hasRepeats || journal !== undefined || settings.failFast || arrivals.some(mayIdle)
+  return allAtOnce ? arrivals.length : Math.min(arrivals.length, settings.concurrency)
+}
+
+/** Starts the calls. They go on until they end or `interrupt` is used, whatever becomes of the caller. */
+export const launchBatch = <K extends Toolkit.Toolkit>(
+  toolkit: K,
   calls: Iterable<ToolCall>,
-  restore: <X>(effect: Effect.Effect<X>) => Effect.Effect<X>
-): Effect.Effect<Array<Outcome>> =>
-  shield(
-    (here) => runSession(session, here, toolkit, calls),
-    () => session.stop(),
-    restore
-  )
+  options: BatchOptions<K>
+): Effect.Effect<RunningBatch<K>> =>
+  Effect.map(surroundingsForCalls, (surroundings) => {
+    const { hint, journal, onEvent, settings } = options
+    const arrivals = Array.from(calls, (call) => arrivalOf(toolkit, normalise(call), settings, hint))
+    const repeats = repeatsIn(arrivals, settings)
+    // The pipeline erases the types of tools, but each outcome is of a call to this toolkit.
+    const listener = onEvent && guarded(surroundings.runtime, onEvent as (event: Event) => void)
+    const intake = new Intake({ settings, journal, listener })
+    const members = arrivals.map((arrival, index) => {
+      const first = repeats.get(index)
+      const { run } =
+        first === undefined ? intake.enter(arrival, surroundings) : intake.enterRepeat(arrival, surroundings, first)
+      return Effect.flatMap(run, orFail)
+    })
 
-export const settleBatch = (
-  toolkit: Toolkit,
+    const collected = collect(members, concurrencyFor(arrivals, repeats.size > 0, options))
+    const finished = Effect.map(collected, (exits): FinishedBatch<K> => {
+      intake.close()
+      // The types come back here, for the same reason.
+      return { exits, outcomes: intake.outcomes, pending: intake.group.pending } as never
+    })
+    const ended = Effect.flatten(Fiber.await(launch(surroundings, finished)))
+    return {
+      await: ended,
+      interrupt: Effect.zipRight(
+        Effect.sync(() => intake.group.stop()),
+        ended
+      ),
+      interruptCall: (callId) =>
+        Effect.suspend(() => {
+          const named = arrivals.flatMap((arrival, index) => (arrival.callId === callId ? [index] : []))
+          for (const index of named) intake.group.stopCall(index)
+          return Effect.forEach(named, (index) => intake.awaitCall(index), { discard: true })
+        })
+    }
+  })
+
+/** Runs the calls to their end. An interrupt stops them, and waits for their finalizers. */
+export const runCalls = <K extends Toolkit.Toolkit>(
+  toolkit: K,
   calls: Iterable<ToolCall>,
-  options?: Options
-): Effect.Effect<ReadonlyArray<Outcome>> =>
-  Effect.uninterruptibleMask((restore) => runShielded(new Session(settingsOf(options)), toolkit, calls, restore))
-
-export const runBatch = (toolkit: Toolkit, calls: Iterable<ToolCall>, options?: Options): Work =>
-  Effect.flatMap(settleBatch(toolkit, calls, options), (outcomes) =>
-    conclude({ exits: outcomes.map(asMember), outcomes })
+  options: BatchOptions<K>
+): Effect.Effect<FinishedBatch<K>> =>
+  Effect.uninterruptibleMask((restore) =>
+    Effect.flatMap(launchBatch(toolkit, calls, options), (batch) =>
+      Effect.onInterrupt(restore(batch.await), () => batch.interrupt)
+    )
   )
-
-export const startBatch = (
-  toolkit: Toolkit,
-  calls: Iterable<ToolCall>,
-  options?: Options
-): Effect.Effect<Handle, never, Scope.Scope> =>
-  Effect.acquireRelease(
-    Effect.gen(function* () {
-      const log = new EventLog()
-      const session = new Session(settingsOf(options), { listener: log.write })
-      const work = Effect.ensuring(
-        inSurroundings((here) => runSession(session, here, toolkit, calls, true)),
-        Effect.sync(() => log.close())
-      )
-      // A daemon, since the batch belongs to the scope and not to the fiber that happened to start it.
-      const fiber = yield* Effect.forkDaemon(work)
-      const outcomes = Effect.flatten(Fiber.await(fiber))
-      const handle: Handle = {
-        events: log.stream,
-        await: outcomes,
-        interrupt: Effect.suspend(() => (session.stop(), outcomes)),
-        interruptCall: (id) =>
-          Effect.suspend(() => {
-            const named = session.calls.filter((call) => call.callId === id)
-            for (const call of named) call.stop()
-            return Effect.forEach(named, (call) => call.await, { discard: true })
-          })
-      }
-      return handle
-    }),
-    (handle) => handle.interrupt
-  )
-
-export const streamBatch = (toolkit: Toolkit, calls: Iterable<ToolCall>, options?: Options): Stream.Stream<Event> =>
-  Stream.unwrapScoped(Effect.map(startBatch(toolkit, calls, options), (handle) => handle.events))

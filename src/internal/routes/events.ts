@@ -7,22 +7,22 @@ import type { Event } from "../contract/Batch.ts"
 
 const maxUpdatesPerCall = 256
 
-interface Entry {
+interface Entry<O> {
   readonly serial: number
   /** Cleared when newer updates of the same call push it out. */
-  event: Event | undefined
+  event: Event<O> | undefined
 }
 
-export class EventLog {
-  private entries: Array<Entry> = []
-  private readonly updates = new Map<number, Array<Entry>>()
+export class EventLog<O> {
+  private entries: Array<Entry<O>> = []
+  private readonly updates = new Map<number, Array<Entry<O>>>()
   private readonly readers = new Set<() => void>()
   private written = 0
   private cleared = 0
   private closed = false
 
-  readonly write = (event: Event): void => {
-    const entry: Entry = { serial: this.written++, event }
+  readonly write = (event: Event<O>): void => {
+    const entry: Entry<O> = { serial: this.written++, event }
     this.entries.push(entry)
     if (event._tag === "Progress" || event._tag === "Retrying") this.bound(event.index, entry)
     this.wake()
@@ -33,7 +33,7 @@ export class EventLog {
     this.wake()
   }
 
-  get stream(): Stream.Stream<Event> {
+  get stream(): Stream.Stream<Event<O>> {
     return Stream.unfoldChunkEffect(0, (from) =>
       Effect.map(this.beyond(from), () =>
         this.closed && this.written === from ? Option.none() : Option.some([this.since(from), this.written] as const)
@@ -51,17 +51,20 @@ export class EventLog {
     })
   }
 
-  private bound(index: number, entry: Entry): void {
+  private bound(index: number, entry: Entry<O>): void {
     const updates = this.updates.get(index) ?? []
     this.updates.set(index, updates)
-    if (updates.push(entry) <= maxUpdatesPerCall) return
-    updates.shift()!.event = undefined
-    if (++this.cleared * 2 < this.entries.length) return
+    updates.push(entry)
+    const oldest = updates.length > maxUpdatesPerCall ? updates.shift() : undefined
+    if (oldest === undefined) return
+    oldest.event = undefined
+    this.cleared += 1
+    if (this.cleared * 2 < this.entries.length) return
     this.entries = this.entries.filter(({ event }) => event !== undefined)
     this.cleared = 0
   }
 
-  private since(serial: number): Chunk.Chunk<Event> {
+  private since(serial: number): Chunk.Chunk<Event<O>> {
     const start = this.entries.findLastIndex((entry) => entry.serial < serial) + 1
     return Chunk.unsafeFromArray(this.entries.slice(start).flatMap(({ event }) => event ?? []))
   }

@@ -1,5 +1,9 @@
+/** Many calls at once. Every route enters the pipeline through `intake.ts`. */
 export { runAll } from "./all.ts"
-export { runBatch, runShielded, settleBatch, startBatch, streamBatch } from "./batch.ts"
+export { normalise } from "./arrivals.ts"
+export { type FinishedBatch, launchBatch, runCalls } from "./batch.ts"
 export { callDirectly } from "./direct.ts"
-export { enter, normalise } from "./dispatch.ts"
-export { recover } from "./members.ts"
+export { concludeList } from "./members.ts"
+export { type OpenCalls, openCalls } from "./open-calls.ts"
+export { recover } from "./recover.ts"
+export { startBatch } from "./start.ts"

@@ -1,94 +1,101 @@
-/** The members of a batch as exits: collects them, turns them into one result, and recovers from them one by one. */
+/** The members of a batch as exits: collects them, and turns them into one result. */
+import * as Array from "effect/Array"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { dual } from "effect/Function"
+import * as FiberId from "effect/FiberId"
 import { globalValue } from "effect/GlobalValue"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import { isFault } from "../base/index.ts"
 import { type Outcome, ToolBatchError } from "../contract/index.ts"
 import type { Work } from "../tools/index.ts"
 
 export type Member = Exit.Exit<unknown, unknown>
 
-export interface Members {
-  readonly exits: ReadonlyArray<Member>
+export interface Members<A = unknown, E = unknown> {
+  readonly exits: ReadonlyArray<Exit.Exit<A, E>>
   /** The keys of a record; absent for an array. */
   readonly keys?: ReadonlyArray<string> | undefined
   readonly outcomes: ReadonlyArray<Outcome>
 }
 
+const unfinished = Exit.interrupt(FiberId.none)
+
 /**
- * Runs every effect to its end. The mode drops successes, so each is recorded as it comes. `sandbox` makes a defect or
- * a self-interrupt a mere failure, which the mode collects without interrupting the others. The limit on concurrency
- * is the session's, because a call that waits for a lock must not hold a slot.
+ * Runs every member to its end, and gives the exits in order. `sandbox` makes a defect or a self-interrupt a mere failure,
+ * which the mode collects without interrupting the others. The mode drops successes, so each is noted as it comes.
  */
-export const collect = (effects: ReadonlyArray<Work>): Effect.Effect<Array<Member>> =>
+export const collect = <A, E, R>(
+  members: ReadonlyArray<Effect.Effect<A, E, R>>,
+  concurrency: number
+): Effect.Effect<ReadonlyArray<Exit.Exit<A, E>>, never, R> =>
   Effect.suspend(() => {
-    const exits: Array<Member> = effects.map(() => Exit.void)
-    const recorded = effects.map((effect, i) =>
-      Effect.sandbox(Effect.map(effect, (value) => void (exits[i] = Exit.succeed(value))))
+    const exits: Array<Exit.Exit<A, E>> = members.map(() => unfinished)
+    const sandboxed = members.map((member, index) =>
+      Effect.sandbox(
+        Effect.map(member, (value) => {
+          exits[index] = Exit.succeed(value)
+        })
+      )
     )
-    return Effect.match(Effect.all(recorded, { mode: "validate", concurrency: "unbounded" }), {
+    return Effect.match(Effect.all(sandboxed, { mode: "validate", concurrency }), {
       onSuccess: () => exits,
-      onFailure: (causes) => causes.map((cause, i) => (Option.isSome(cause) ? Exit.failCause(cause.value) : exits[i]!))
+      // Inside a span, `sandbox` hands over each cause in a proxy.
+      onFailure: (causes) =>
+        causes.map((cause, index) =>
+          Option.isSome(cause) ? Exit.failCause(Cause.originalError(cause.value)) : (exits[index] ?? unfinished)
+        )
     })
   })
 
 /** A tree as deep as the batch is long would overflow the stack of whoever prints it. */
-const balanced = (causes: ReadonlyArray<Cause.Cause<unknown>>, from = 0, to = causes.length): Cause.Cause<unknown> => {
+export const balanced = <E>(
+  causes: ReadonlyArray<Cause.Cause<E>>,
+  from: number = 0,
+  to: number = causes.length
+): Cause.Cause<E> => {
   if (to - from <= 1) return causes[from] ?? Cause.empty
   const middle = (from + to) >>> 1
   return Cause.parallel(balanced(causes, from, middle), balanced(causes, middle, to))
 }
 
 /** What `recover` needs in order to put a handler's result in the place of a failure. */
-const membersOf = globalValue("effect-toolcall/members", () => new WeakMap<object, Members>())
+const membersByFailures = globalValue("effect-toolcall/members", () => new WeakMap<object, Members>())
 
-export const conclude = (members: Members): Work => {
-  const { exits, keys, outcomes } = members
-  const values = exits.map((exit) => (Exit.isSuccess(exit) ? exit.value : undefined))
-  const partial = keys === undefined ? values : Object.fromEntries(keys.map((key, i) => [key, values[i]]))
-  if (exits.every(Exit.isSuccess)) return Effect.succeed(partial)
-  const causes = exits.flatMap((exit) => (Exit.isFailure(exit) && isFault(exit.cause) ? [exit.cause] : []))
+/** An error that a user made has only its failures to go by. */
+export const membersOf = ({ failures, outcomes }: ToolBatchError<unknown>): Members =>
+  membersByFailures.get(failures) ?? { exits: failures.map(Exit.fail), outcomes }
+
+/** What a batch gives if a member did not succeed: a `ToolBatchError` with every cause, and the values so far. */
+const failWith = <E, Shape>(
+  members: Members<unknown, E>,
+  partial: ToolBatchError<E, Shape>["partial"]
+): Effect.Effect<never, ToolBatchError<E, Shape>> => {
+  const causes = members.exits.flatMap((exit) => (Exit.isFailure(exit) && isFault(exit.cause) ? [exit.cause] : []))
   if (causes.length === 0) return Effect.interrupt
   const cause = balanced(causes)
   const failures = causes.flatMap((member) => [...Cause.failures(member)])
-  if (failures.length === 0) return Effect.failCause(cause)
-  const error = new ToolBatchError<unknown, object>({ failures, cause, outcomes, partial })
-  membersOf.set(error.failures, members)
+  // With no failure in it, the cause holds only defects.
+  if (failures.length === 0) return Effect.failCause(Cause.stripFailures(cause))
+  const error = new ToolBatchError<E, Shape>({ failures, cause, outcomes: members.outcomes, partial })
+  membersByFailures.set(error.failures, members)
   return Effect.fail(error)
 }
 
-type Handlers = Readonly<Record<string, ((failure?: unknown) => Work) | undefined>>
+const valueOf = <A, E>(exit: Exit.Exit<A, E>): A | undefined => (Exit.isSuccess(exit) ? exit.value : undefined)
 
-const recoverMember = (exit: Member, handlers: Handlers): Effect.Effect<Member> => {
-  const handle = (tag: unknown, failure: unknown, otherwise: Member): Effect.Effect<Member> => {
-    const handler = typeof tag === "string" && Object.hasOwn(handlers, tag) ? handlers[tag] : undefined
-    return handler === undefined ? Effect.succeed(otherwise) : Effect.exit(Effect.suspend(() => handler(failure)))
-  }
-  if (Exit.isSuccess(exit)) return Effect.succeed(exit)
-  if (!isFault(exit.cause)) return handle("Interrupted", undefined, exit)
-  // A member of `Batch.all` can be any effect, so it can hold several failures, and defects beside them.
-  const each = Effect.forEach(Cause.failures(exit.cause), (failure) =>
-    handle(Predicate.hasProperty(failure, "_tag") ? failure._tag : undefined, failure, Exit.fail(failure))
-  )
-  return Effect.map(each, (results) => {
-    const left = results.flatMap((result) => (Exit.isFailure(result) ? [result.cause] : []))
-    left.push(...Array.from(Cause.defects(exit.cause), Cause.die))
-    return left.length === 0 ? results[0]! : Exit.failCause(balanced(left))
-  })
+/** The values of a list of members, or else a `ToolBatchError`. */
+export const concludeList = <A, E>(
+  members: Members<A, E>
+): Effect.Effect<ReadonlyArray<A>, ToolBatchError<E, ReadonlyArray<A>>> =>
+  members.exits.every(Exit.isSuccess)
+    ? Effect.succeed(members.exits.map(({ value }) => value))
+    : failWith<E, ReadonlyArray<A>>(members, members.exits.map(valueOf))
+
+/** The same for a list or a record, whose shape the values keep. */
+export const conclude = (members: Members): Work => {
+  const { exits, keys } = members
+  if (keys === undefined) return concludeList(members)
+  const values = Object.fromEntries(Array.zip(keys, exits.map(valueOf)))
+  return exits.every(Exit.isSuccess) ? Effect.succeed(values) : failWith<unknown, object>(members, values)
 }
-
-export const recover: unknown = dual(2, (self: Work, handlers: Handlers): Work =>
-  Effect.catchIf(
-    self,
-    (error): error is ToolBatchError<unknown> => Predicate.isTagged(error, "ToolBatchError"),
-    ({ failures, outcomes }) => {
-      const members = membersOf.get(failures) ?? { exits: failures.map(Exit.fail), outcomes }
-      const recovered = Effect.forEach(members.exits, (exit) => recoverMember(exit, handlers))
-      return Effect.flatMap(recovered, (exits) => conclude({ ...members, exits }))
-    }
-  )
-)

@@ -19,6 +19,8 @@ export interface Codec {
   readonly validate: Check
   /** From the handler's type to JSON, leaving out undeclared fields. */
   readonly encode: Check
+  /** True if `decode` is known always to give its answer at once. */
+  readonly neverWaits?: boolean
   readonly is: (value: unknown) => boolean
   /** Throws if the schema has no JSON Schema. */
   readonly jsonSchema: () => JsonSchema

@@ -10,6 +10,7 @@ import type { Check, Codec } from "./check.ts"
 import { flatten } from "./issues.ts"
 import { fromAst, noArguments } from "./json-schema.ts"
 import { fromStandard, isStandard } from "./standard-schema.ts"
+import { neverWaits } from "./waiting.ts"
 
 const check =
   (parser: (value: unknown) => Effect.Effect<unknown, ParseResult.ParseIssue>): Check =>
@@ -26,6 +27,7 @@ const fromSchema = (schema: Schema.Schema<unknown>): Codec => ({
   validate: check(ParseResult.validate(schema, { errors: "all" })),
   encode: check(ParseResult.encodeUnknown(schema, { errors: "all" })),
   is: ParseResult.is(schema, { exact: false }),
+  neverWaits: neverWaits(schema.ast),
   source: schema,
   jsonSchema: () => fromAst(schema.ast)
 })
@@ -37,6 +39,7 @@ const refuseKeys: Check = (value) => {
 }
 
 const noInput: Codec = {
+  neverWaits: true,
   decode: refuseKeys,
   validate: refuseKeys,
   encode: refuseKeys,

@@ -1,22 +1,33 @@
-/** The three kinds of tool, and how the handler of each is called. */
+/** The kinds of tool, and how the handler of each is called. */
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { quote } from "../base/index.ts"
+import type { HandlerContext } from "../call/index.ts"
 import { ToolDefect } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
 import { isDeclared, whenReady } from "../schemas/index.ts"
-import { type Definition, definitionOf, revise, type Work } from "./definition.ts"
+import { definitionOf, type Handler, revise, type Work } from "./definition.ts"
 import { type Options, toolFrom } from "./tool-options.ts"
 
-export const define = (name: string, options: Options<(input: unknown, call: Tool.Call) => Work>): Tool.Any =>
-  toolFrom(name, options, (input, attempt) => {
-    const work: unknown = options.run(input, {
-      ...attempt,
+export const define = <Name extends string, Input, Output, E, R>(
+  name: Name,
+  options: Options<(input: Input, call: Tool.Call) => Effect.Effect<Output, E, R>>
+): Tool.Tool<Name, Input, Output, E, R> =>
+  toolFrom(name, options, (input, { attach, attempt, callId, idempotencyKey, progress }) => {
+    // The tool's schema has decoded it.
+    const work: unknown = options.run(input as Input, {
+      callId,
+      idempotencyKey,
+      attempt,
       // Yielding lets a reader that keeps up see every update of a tight loop.
-      progress: (update) => Effect.suspend(() => (attempt.progress(update), Effect.yieldNow())),
-      attach: (attachment) => Effect.sync(() => attempt.attach(attachment))
+      progress: (update) =>
+        Effect.zipRight(
+          Effect.sync(() => progress(update)),
+          Effect.yieldNow()
+        ),
+      attach: (attachment) => Effect.sync(() => attach(attachment))
     })
     if (Effect.isEffect(work)) return work as Work // Its services are those of the batch.
     // An async handler is already running. Unobserved, its rejection would end the process.
@@ -32,13 +43,17 @@ export const definePromise = (
   name: string,
   options: Options<(input: unknown, call: Tool.PromiseCall) => unknown>
 ): Tool.Any => {
-  const tool: Tool.Any = toolFrom(name, options, (input, attempt) =>
+  return toolFrom(name, options, (input, { attach, attempt, callId, idempotencyKey, progress, tool }) =>
     Effect.async((resume) => {
       // An `AbortSignal` costs more than the rest of a call, so it is made only if it is read or aborted.
       let made: AbortController | undefined
       const controller = (): AbortController => (made ??= new AbortController())
       const call: Tool.PromiseCall = {
-        ...attempt,
+        callId,
+        idempotencyKey,
+        attempt,
+        progress,
+        attach,
         get signal() {
           return controller().signal
         }
@@ -70,11 +85,19 @@ export const definePromise = (
       return Effect.sync(() => controller().abort())
     })
   )
-  return tool
 }
 
+/** For the library's own tools, whose handlers need more of their call than users' do. */
+export const defineWithContext = <Input>(
+  name: string,
+  options: Tool.Options<unknown, unknown, unknown>,
+  handler: (input: Input, context: HandlerContext) => Work
+): Tool.Any =>
+  // As in `define`.
+  toolFrom(name, { ...options, run: handler }, (input, context) => handler(input as Input, context))
+
 export const defineExternal = (name: string, options: Tool.Options<unknown, unknown, unknown>): Tool.Any => {
-  const handler: Definition["handler"] = (_input, _attempt, { answer }, tool) => {
+  const handler: Handler = (_input, { answer, tool }) => {
     const { failure, output } = definitionOf(tool)
     const [codec, value] =
       answer?._tag === "Failure"
@@ -85,5 +108,5 @@ export const defineExternal = (name: string, options: Tool.Options<unknown, unkn
     const result = Effect.flatMap(whenReady(checked), Effect.orDie)
     return answer?._tag === "Failure" ? Effect.flatMap(result, Effect.fail) : result
   }
-  return revise(toolFrom(name, { ...options, run: handler }, handler), { external: true })
+  return revise(defineWithContext(name, options, handler), { external: true })
 }

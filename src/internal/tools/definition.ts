@@ -2,16 +2,22 @@
 import type * as Effect from "effect/Effect"
 import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
+import type { HandlerContext } from "../call/index.ts"
+import type { Media } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
 import type { Toolkit } from "../contract/Toolkit.ts"
-import type { CallState } from "../pipeline/index.ts"
 import type { Codec } from "../schemas/index.ts"
 
 export type Work = Effect.Effect<unknown, unknown>
 export type Middleware = (next: Work, call: Tool.Invocation) => Work
 
-/** A handler's view of its call, before it is dressed for Effects or for promises. */
-export type Attempt = Omit<Tool.PromiseCall, "signal">
+export type Handler = (input: unknown, context: HandlerContext) => Work
+
+/** Gives what the model gets in place of a result, for a tool that shows it less than the host. */
+export type View = (
+  result: unknown,
+  call: { readonly callId: string; readonly input: unknown }
+) => Effect.Effect<{ readonly value: unknown; readonly media: ReadonlyArray<Media> }>
 
 export interface Judgement {
   readonly verdict: "allow" | "ask" | "deny"
@@ -33,15 +39,14 @@ export interface Definition {
   readonly nested: Toolkit | undefined
   readonly input: Codec
   readonly output: Codec | undefined
-  /** Gives what the model gets in place of the encoded result, for a tool that shows it less than the host. */
-  readonly view?: (value: unknown, call: CallState) => Effect.Effect<unknown>
+  readonly view?: View
   readonly failure: Codec | undefined
   readonly exposeErrors: boolean
   readonly exclusive: boolean
   readonly locks: ReadonlyArray<(input: unknown) => string | ReadonlyArray<string>>
   /** Innermost first. */
   readonly middleware: ReadonlyArray<Middleware>
-  readonly handler: (input: unknown, attempt: Attempt, call: CallState, tool: Tool.Any) => Work
+  readonly handler: Handler
 }
 
 // Registered, so that a tool made by another copy of this package still runs.
@@ -53,15 +58,19 @@ export const pipeable = {
   }
 }
 
-export const isTool = (value: unknown): value is Tool.Any => Predicate.hasProperty(value, key)
+/** Only `build` puts anything under the key. */
+const isBuilt = (value: unknown): value is Tool.Any & { readonly [key]: Definition } =>
+  Predicate.hasProperty(value, key)
 
-const notATool = (): never => {
+export const isTool: (value: unknown) => value is Tool.Any = isBuilt
+
+export const definitionOf = (tool: Tool.Any): Definition => {
+  if (isBuilt(tool)) return tool[key]
   throw new TypeError("Expected a tool. In `pipe`, Tool.requireApproval and Tool.exclusive go without parentheses.")
 }
 
-export const definitionOf = (tool: Tool.Any): Definition => Object(tool)[key] ?? notATool()
-
-export const build = <T extends Tool.Any>(fields: Omit<T, "pipe" | "~types">, definition: Definition): T =>
+/** The types of a tool have no value, so they are whatever its maker says. */
+export const build = <T extends Tool.Any>(fields: Omit<Tool.Any, "pipe" | "~types">, definition: Definition): T =>
   Object.assign(Object.create(pipeable), fields, { [key]: definition })
 
 export const revise = <T extends Tool.Any>(tool: T, changes: Partial<Definition>): T =>
@@ -69,5 +78,12 @@ export const revise = <T extends Tool.Any>(tool: T, changes: Partial<Definition>
 
 export const wrap = <T extends Tool.Any>(tool: T, middleware: Middleware): T =>
   revise(tool, { middleware: [...definitionOf(tool).middleware, middleware] })
+
+/** Adds a judge of each call. The result's type says so, since the tool can now be denied. */
+export const addGate = <Name extends string, I, O, E, R>(
+  tool: Tool.Tool<Name, I, O, E, R, Tool.Gate>,
+  gate: (input: unknown) => Judgement
+): Tool.Tool<Name, I, O, E, R, "asks"> =>
+  build(tool, { ...definitionOf(tool), gates: [...definitionOf(tool).gates, gate] })
 
 export const rename = (tool: Tool.Any, name: string): Tool.Any => build({ ...tool, name }, definitionOf(tool))

@@ -1,13 +1,16 @@
-export { define, defineExternal, definePromise } from "./define.ts"
+/** What a tool and a toolkit hold. */
+export { define, defineExternal, definePromise, defineWithContext } from "./define.ts"
 export {
-  type Attempt,
+  addGate,
   type Definition,
   definitionOf,
+  type Handler,
   isTool,
   type Judgement,
   type Middleware,
   rename,
   revise,
+  type View,
   type Work,
   wrap
 } from "./definition.ts"

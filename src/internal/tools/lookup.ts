@@ -1,4 +1,4 @@
-/** Stage 1: from a name to a tool. Names come from a model, so they are only ever keys of a `Map`. */
+/** From a name to a tool. Names come from a model, so they are only ever keys of a `Map`. */
 import * as Predicate from "effect/Predicate"
 import { nearest, quote, wireName } from "../base/index.ts"
 import { ToolNotFound } from "../contract/index.ts"

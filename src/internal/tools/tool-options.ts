@@ -56,7 +56,11 @@ const refuseUnknown = (name: string, options: object): void => {
   throw new TypeError(`Tool ${quote(name)} has no option ${quote(stray)}. ${hint}`)
 }
 
-export const toolFrom = (name: string, options: Options<unknown>, handler: Definition["handler"]): Tool.Any => {
+export const toolFrom = <T extends Tool.Any>(
+  name: T["name"],
+  options: Options<unknown>,
+  handler: Definition["handler"]
+): T => {
   if (typeof name !== "string" || name === "") {
     throw new TypeError('A tool needs a name as its first argument, as in Tool.make("search", { ... }).')
   }
@@ -73,7 +77,7 @@ export const toolFrom = (name: string, options: Options<unknown>, handler: Defin
   const input = option("input", () => compileInput(options.input))
   const optional = (field: "output" | "failure"): Codec | undefined =>
     options[field] === undefined ? undefined : option(field, () => compileResult(options[field]))
-  return build(
+  return build<T>(
     {
       name,
       description: options.description,

@@ -1,18 +1,14 @@
 /** The way into the pipeline for a host that hands over calls one at a time, as MCP and other frameworks do. */
 import * as Effect from "effect/Effect"
-import { guarded } from "../../internal/base/index.ts"
+import type { Settled } from "../../internal/call/index.ts"
 import type { Event, Options } from "../../internal/contract/Batch.ts"
-import type { Outcome, ToolCall } from "../../internal/contract/index.ts"
+import type { ToolCall } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { CallQueue, shield } from "../../internal/control/index.ts"
-import { Session, type SessionOptions, type Settings, settingsOf } from "../../internal/pipeline/index.ts"
-import { enter } from "../../internal/routes/index.ts"
+import { CallQueue, type GroupOptions } from "../../internal/control/index.ts"
+import { type Settings, settingsOf } from "../../internal/pipeline/index.ts"
+import { openCalls } from "../../internal/routes/index.ts"
 
-export interface Answered {
-  readonly outcome: Outcome
-  /** The whole JSON of the result or of the declared failure. */
-  readonly json: string | undefined
-}
+export type Answered = Pick<Settled, "outcome" | "json">
 
 export interface CallHooks {
   /** Stops the call, which still gives its outcome. */
@@ -27,7 +23,7 @@ export class Gateway {
 
   constructor(
     options?: Omit<Options, "failFast">,
-    private readonly sharing: Pick<SessionOptions, "stepAside"> = {}
+    private readonly sharing: Pick<GroupOptions, "stepAside"> = {}
   ) {
     this.settings = settingsOf({ ...options, failFast: false })
     this.queue = new CallQueue(this.settings.concurrency)
@@ -35,23 +31,12 @@ export class Gateway {
 
   /** The tools get the services of the calling fiber. Interrupting it stops the call and waits for its finalizers. */
   call(toolkit: Toolkit, request: ToolCall, { onEvent, signal }: CallHooks = {}): Effect.Effect<Answered> {
-    return Effect.uninterruptibleMask((restore) =>
-      Effect.flatMap(Effect.runtime<never>(), (runtime) => {
-        // A session each, since one that lived as long as a server would keep every call.
-        const session = new Session(this.settings, {
-          listener: onEvent && guarded(runtime, onEvent),
-          queue: this.queue,
-          ...this.sharing
-        })
-        const { call, start } = enter(session, toolkit, request)
-        const stop = (): void => session.stop()
-        if (signal?.aborted === true) stop()
-        signal?.addEventListener("abort", stop)
-        return Effect.ensuring(
-          Effect.map(shield(start, stop, restore), (outcome) => ({ outcome, json: call.json })),
-          Effect.sync(() => signal?.removeEventListener("abort", stop))
-        )
-      })
-    )
+    // Opened anew for each call, since a handle that lived as long as a server would keep every outcome.
+    return openCalls({ settings: this.settings, queue: this.queue, onEvent, ...this.sharing }, (calls) => {
+      if (signal?.aborted === true) calls.stop()
+      signal?.addEventListener("abort", calls.stop)
+      const stopListening = Effect.sync(() => signal?.removeEventListener("abort", calls.stop))
+      return Effect.ensuring(calls.start(toolkit, request), stopListening)
+    })
   }
 }

@@ -77,7 +77,8 @@ const adoptOne = (name: string, source: Source, options: ToolkitOptions): Tool.A
       toolCallId: "",
       context: await contextOf(source, context),
       get messages() {
-        return ((blind = true), [])
+        blind = true
+        return []
       }
     }
     return (await needsApproval.call(source, input, details)) || blind

@@ -4,11 +4,10 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { messageOf, millis, oneLine, quote, sameJson, wireName } from "../../../internal/base/index.ts"
+import type { HandlerContext } from "../../../internal/call/index.ts"
 import type * as Tool from "../../../internal/contract/Tool.ts"
-import type { CallState } from "../../../internal/pipeline/index.ts"
-import { assemble, type Attempt, define, revise } from "../../../internal/tools/index.ts"
+import { assemble, defineWithContext } from "../../../internal/tools/index.ts"
 import { fromJsonSchema } from "../../../schema/json-schema.ts"
-import { fields } from "../../../wire/internal/index.ts"
 import type { Options, Tools } from "../client-types.ts"
 import { McpDisconnected, McpToolError } from "../failures.ts"
 
@@ -21,11 +20,9 @@ export type Send = (
 const failure = Schema.Union(McpToolError, McpDisconnected)
 
 /** Attaches a block that holds bytes, and gives the text of any other. */
-const readBlock = (block: ContentBlock, attempt: Attempt): Array<string> => {
+const readBlock = (block: ContentBlock, add: HandlerContext["attach"]): Array<string> => {
   const attach = (attachment: Tool.Attachment): Array<string> =>
-    Either.isRight(Either.try(() => attempt.attach(attachment)))
-      ? []
-      : ["[An attachment was malformed, and is left out.]"]
+    Either.isRight(Either.try(() => add(attachment))) ? [] : ["[An attachment was malformed, and is left out.]"]
   switch (block.type) {
     case "text":
       return [block.text]
@@ -54,12 +51,13 @@ const repeats = (text: string, value: unknown, json: string): boolean => {
   return Either.getOrElse(isSame, () => false) || json.includes(JSON.stringify(text).slice(1, -1))
 }
 
-const readResult = (
-  result: CallToolResult,
-  attempt: Attempt,
-  call: CallState
-): Effect.Effect<unknown, McpToolError> => {
-  const texts = result.content.flatMap((block) => readBlock(block, attempt))
+const readResult = (result: CallToolResult, context: HandlerContext): Effect.Effect<unknown, McpToolError> => {
+  const attached = new Set<unknown>()
+  const attach = (attachment: Tool.Attachment): void => {
+    context.attach(attachment)
+    attached.add(attachment.data)
+  }
+  const texts = result.content.flatMap((block) => readBlock(block, attach))
   const { isError, structuredContent: value } = result
   const json = JSON.stringify(value) ?? ""
   if (isError === true)
@@ -67,10 +65,9 @@ const readResult = (
   if (value === undefined) return Effect.succeed(texts.join("\n"))
   // The text should only repeat the value. What it says beyond that must still reach the model.
   const extra = texts.filter((text) => !repeats(text, value, json)).join("\n")
-  const attached = new Set(call.media.map(({ data }) => data))
   const shown =
     attached.size === 0 ? json : JSON.stringify(value, (_, field) => (attached.has(field) ? "[attached]" : field))
-  if (extra !== "" || shown !== json) call.shown = `${shown}\n${extra}`.trimEnd()
+  if (extra !== "" || shown !== json) context.show(`${shown}\n${extra}`.trimEnd())
   return Effect.succeed(value)
 }
 
@@ -78,7 +75,7 @@ const readResult = (
 const toolOf = (listed: Listed, send: Send, { timeout, trustHints }: Options): Tool.Any => {
   const { annotations, description, inputSchema, name, outputSchema, title } = listed
   const hints = trustHints === true ? annotations : undefined
-  const tool = define(name, {
+  const described = {
     description: description ?? title ?? "",
     input: fromJsonSchema(inputSchema),
     // A result that cannot be checked is still a result.
@@ -86,14 +83,12 @@ const toolOf = (listed: Listed, send: Send, { timeout, trustHints }: Options): T
     failure,
     timeout,
     readOnly: hints?.readOnlyHint,
-    idempotent: hints?.idempotentHint,
-    run: () => Effect.never
-  })
+    idempotent: hints?.idempotentHint
+  }
   // Progress comes in a callback, which an Effect handler's `progress` does not fit.
-  return revise(tool, {
-    handler: (input, attempt, call) =>
-      Effect.flatMap(send(listed, fields(input), attempt.progress), (result) => readResult(result, attempt, call))
-  })
+  return defineWithContext(name, described, (input: Record<string, unknown>, context) =>
+    Effect.flatMap(send(listed, input, context.progress), (result) => readResult(result, context))
+  )
 }
 
 export const toolkitOf = (list: ReadonlyArray<Listed>, send: Send, options: Options): Effect.Effect<Tools> =>

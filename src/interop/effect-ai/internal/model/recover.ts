@@ -4,7 +4,7 @@ import * as Chunk from "effect/Chunk"
 import * as ParseResult from "effect/ParseResult"
 import { shorten, wellFormed, wireName } from "../../../../internal/base/index.ts"
 import type { Toolkit } from "../../../../internal/contract/Toolkit.ts"
-import { failureText } from "../../../../internal/pipeline/index.ts"
+import { notFoundText } from "../../../../internal/pipeline/index.ts"
 import { lookUp, notFound } from "../../../../internal/tools/index.ts"
 import { type Fields, records, string } from "../../../../wire/internal/index.ts"
 import type { Part } from "./reply.ts"
@@ -28,7 +28,7 @@ export const salvage = (error: MalformedOutput, toolkit: Toolkit): ReadonlyArray
 /** What to tell the model when some of its reply is lost. Running the rest could do half of what it meant. */
 export const rejection = (error: MalformedOutput, toolkit: Toolkit): string | undefined => {
   const name = unknownName(error, toolkit)
-  if (name !== undefined) return failureText(notFound(toolkit, name, ""), false)
+  if (name !== undefined) return notFoundText(notFound(toolkit, name, ""))
   const description = error.description ?? ""
   if (!/parse tool call parameters/i.test(description)) return undefined
   const detail = wellFormed(shorten(description, 700))

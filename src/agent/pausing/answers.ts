@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { formatIssues, quote, sameJson, toJson } from "../../internal/base/index.ts"
 import type { Answer, Issue, Pending } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { answerKey, type Entries, hasEnded, requestKey } from "../../internal/pipeline/index.ts"
+import { answerKey, AnswerSchema, cleared, type Entries, hasEnded, requestKey } from "../../internal/journal/index.ts"
 import { flatten, whenReady } from "../../internal/schemas/index.ts"
 import { definitionOf, everyTool } from "../../internal/tools/index.ts"
 import type { JournalError } from "../Journal.ts"
@@ -15,17 +15,6 @@ interface Refusal {
   readonly reason: "UnknownRequest" | "InvalidAnswer" | "AlreadyAnswered"
   readonly message: string
 }
-
-/** A misspelt `arguments` would otherwise run the call unedited. */
-const AnswerShape = Schema.Union(
-  Schema.TaggedStruct("Approve", {
-    arguments: Schema.optional(Schema.Unknown),
-    always: Schema.optional(Schema.Boolean)
-  }),
-  Schema.TaggedStruct("Deny", { reason: Schema.optional(Schema.String) }),
-  Schema.TaggedStruct("Result", { value: Schema.optional(Schema.Unknown) }),
-  Schema.TaggedStruct("Failure", { error: Schema.Unknown })
-)
 
 const issuesOf = (toolkit: Toolkit, { toolName }: Pending, answer: Answer): Effect.Effect<ReadonlyArray<Issue>> => {
   const tool = everyTool(toolkit).find((each) => each.name === toolName && definitionOf(each).external)
@@ -54,9 +43,8 @@ export const checkAnswer = (
       Effect.fail({ reason, message })
     const invalid = (why: string): Effect.Effect<never, Refusal> =>
       fail("InvalidAnswer", `The answer to ${quote(id)} cannot be used: ${why}.`)
-    const [approval, external] = (["Approval", "External"] as const).map(
-      (_tag) => entries.get(requestKey({ _tag, id })) as Pending | undefined // Written by the pause.
-    )
+    const approval = entries.get(requestKey({ _tag: "Approval", id }))
+    const external = entries.get(requestKey({ _tag: "External", id }))
     if (approval === undefined && external === undefined)
       return yield* fail("UnknownRequest", `The run has no request ${quote(id)}.`)
     const json = toJson(given)
@@ -67,7 +55,8 @@ export const checkAnswer = (
     const request = Object.hasOwn(requests, answer._tag) ? requests[answer._tag] : undefined
     if (request === undefined)
       return yield* invalid(`its \`_tag\` must be ${external === undefined ? "Approve" : "Result, Failure"} or Deny`)
-    const malformed = Schema.decodeUnknownEither(AnswerShape)(answer, { onExcessProperty: "error" })
+    // A misspelt `arguments` would otherwise run the call unedited.
+    const malformed = Schema.decodeUnknownEither(AnswerSchema)(answer, { onExcessProperty: "error" })
     if (Either.isLeft(malformed)) return yield* invalid(formatIssues(flatten(malformed.left.issue, answer)).join("; "))
     const issues = yield* issuesOf(toolkit, request, answer)
     if (issues.length > 0) return yield* invalid(formatIssues(issues).join("; "))
@@ -77,7 +66,7 @@ export const checkAnswer = (
     if (earlier === undefined && hasEnded(entries, id))
       return yield* fail("AlreadyAnswered", `The call behind ${quote(id)} has ended without this answer.`)
     const always =
-      answer._tag === "Approve" && answer.always === true ? [[`always/${request.toolName}`, true] as const] : []
+      answer._tag === "Approve" && answer.always === true ? [[cleared.key(request.toolName), true] as const] : []
     return [[answerKey(request), answer], ...always]
   })
 
@@ -87,6 +76,8 @@ export const handIn = (
   answers: Readonly<Record<string, Answer>>
 ): Effect.Effect<void, JournalError> =>
   Effect.gen(function* () {
-    const checked = Effect.forEach(Object.entries(answers), (answer) => checkAnswer(record, toolkit, answer, true))
-    for (const [key, value] of (yield* Effect.mapError(checked, refuse)).flat()) yield* record.put(key, value)
+    const checked = Effect.forEach(Object.entries(answers), (answer) =>
+      checkAnswer(record.entries, toolkit, answer, true)
+    )
+    for (const [key, value] of (yield* Effect.mapError(checked, refuse)).flat()) yield* record.put<unknown>(key, value)
   })

@@ -1,10 +1,20 @@
 /**
- * Stage 5: decides when each call of a batch may run. A call only ever waits for earlier calls or for a slot, and it
+ * Decides when each call may run. A call only ever waits for earlier calls or for a slot, and it
  * takes a slot last, so the queue cannot deadlock and a waiting call holds nothing up.
  */
 import { Heap } from "../base/index.ts"
 
-export interface Place {
+/** What a call's tool asks of the queue. */
+export interface Needs {
+  readonly exclusive: boolean
+  /** Whether it will have lock keys, once its input is decoded. */
+  readonly locks: boolean
+}
+
+/** A call's place in the queue. Only the queue changes it. */
+export type Place = Readonly<Entry>
+
+interface Entry {
   readonly index: number
   readonly exclusive: boolean
   /** Unknown until the call's input is decoded. */
@@ -15,15 +25,21 @@ export interface Place {
   onTurn: (() => void) | undefined
 }
 
+/** The keys of a call that skips admission. */
+const free: ReadonlyArray<string> = []
+
+const nowhere: Place = { index: -1, exclusive: false, keys: free, blockers: 0, state: "left", onTurn: undefined }
+
+/** The calls that need one key, in call order. Those before `head` have left. */
 interface Line {
-  readonly places: Array<Place>
+  readonly places: Array<Entry>
   head: number
 }
 
 export class CallQueue {
-  private readonly places = new Map<number, Place>()
+  private readonly places = new Map<number, Entry>()
   private readonly lines = new Map<string, Line>()
-  private readonly ready = new Heap<Place>()
+  private readonly ready = new Heap<Entry>()
   private count = 0
   private running = 0
   /** The first place that has not been left. */
@@ -35,40 +51,53 @@ export class CallQueue {
 
   constructor(private readonly concurrency: number) {}
 
-  /** Takes the next place in call order. */
-  enter(options: { readonly exclusive: boolean; readonly locks: boolean }): Place {
+  /** Takes the next place in call order. A call without `needs` will not run, so it has left already. */
+  enter(needs: Needs | undefined): Place {
+    if (needs === undefined) return nowhere
     // A call without locks need not wait for earlier inputs to decode, unless calls are to run strictly in order.
-    const inOrder = options.locks || this.concurrency === 1
-    const place: Place = {
+    const inOrder = needs.locks || this.concurrency === 1
+    const place: Entry = {
       index: this.count++,
-      exclusive: options.exclusive,
-      keys: undefined,
+      exclusive: needs.exclusive,
+      keys: inOrder ? undefined : free,
       blockers: inOrder ? 3 : 2,
       state: "waiting",
       onTurn: undefined
     }
-    if (!inOrder) place.keys = free
     this.places.set(place.index, place)
     this.advance()
     return place
   }
 
+  /** Takes a new place at the back, for a call that has stepped aside. */
+  reenter({ exclusive }: Place, keys: ReadonlyArray<string>): Place {
+    const place = this.enter({ exclusive, locks: keys.length > 0 })
+    this.declare(place, keys)
+    return place
+  }
+
   /** Says which keys the call needs, so that later calls can line up behind it while it waits for approval. */
-  declare(place: Place, keys: ReadonlyArray<string>): void {
+  declare(place: Entry, keys: ReadonlyArray<string>): void {
     if (place.keys !== undefined) return
     place.keys = keys
     this.advance()
   }
 
-  /** Says that the call wants to run. `onTurn` is called once it may. */
-  request(place: Place, onTurn: () => void): void {
-    place.onTurn = onTurn
+  /** Says that the call wants to run. True if it may at once. */
+  request(place: Entry): boolean {
     this.unblock(place)
     this.advance()
+    return place.state === "running"
+  }
+
+  /** Calls `listener` once a call that wants to run may. */
+  onTurn(place: Entry, listener: () => void): void {
+    if (place.state === "running") listener()
+    else place.onTurn = listener
   }
 
   /** Frees the slot of a call that pauses. It keeps its place, so the calls behind it still wait. */
-  suspend(place: Place): void {
+  suspend(place: Entry): void {
     if (place.state !== "running") return
     place.state = "waiting"
     this.running--
@@ -76,7 +105,8 @@ export class CallQueue {
   }
 
   /** Gives up the place, whether or not the call ran. */
-  leave(place: Place): void {
+  leave(place: Entry): void {
+    if (place.state === "left") return
     if (place.state === "running") this.running--
     place.state = "left"
     this.places.delete(place.index)
@@ -84,11 +114,12 @@ export class CallQueue {
     this.advance()
   }
 
-  private unblock(place: Place): void {
-    if (--place.blockers === 0) this.ready.push(place)
+  private unblock(place: Entry): void {
+    place.blockers--
+    if (place.blockers === 0) this.ready.push(place)
   }
 
-  private handOver(key: string, from: Place): void {
+  private handOver(key: string, from: Entry): void {
     const line = this.lines.get(key)
     if (line?.places[line.head] !== from) return
     while (line.places[line.head]?.state === "left") line.head++
@@ -137,6 +168,3 @@ export class CallQueue {
     }
   }
 }
-
-/** The keys of a call that skips admission. */
-const free: ReadonlyArray<string> = []

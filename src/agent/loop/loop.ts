@@ -1,18 +1,16 @@
-/** The loop: ask the model, run its calls, and go on until it answers. With a record, finished steps are replayed. */
+/** The loop: ask the model, run its calls, and go on until it answers. With a journal, finished steps are replayed. */
 import * as Effect from "effect/Effect"
 import { count, guarded, quote } from "../../internal/base/index.ts"
-import type { Outcome, Pending } from "../../internal/contract/index.ts"
-import type { AnySchema } from "../../internal/contract/Tool.ts"
+import type { Outcome } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { interruptedText, requestKey, Session, type Settings, settingsOf } from "../../internal/pipeline/index.ts"
-import { runShielded } from "../../internal/routes/index.ts"
+import { type Settings, settingsOf } from "../../internal/pipeline/index.ts"
+import { type FinishedBatch, launchBatch } from "../../internal/routes/index.ts"
 import { lookUp } from "../../internal/tools/index.ts"
 import { Model } from "../../model/Model.ts"
 import { ModelBadRequest, ModelContentFiltered } from "../../model/ModelError.ts"
-import { addUsage, fromOutcome, fromReply, mend, noUsage, unanswered } from "../../wire/internal/index.ts"
+import { addUsage, mend, noUsage } from "../../wire/internal/index.ts"
 import type { Message } from "../../wire/Message.ts"
 import type { Usage } from "../../wire/Reply.ts"
-import type { Done, Event, Options, Paused } from "../Agent.ts"
 import {
   HookFailed,
   ModelFailed,
@@ -23,24 +21,15 @@ import {
   ToolCallMissing,
   type Transcript
 } from "../failures.ts"
-import { JournalError } from "../Journal.ts"
+import type { Done, Event, Paused } from "../types.ts"
 import { finalAnswer, Offer } from "./offer.ts"
-import type { LoopRecord } from "./record.ts"
+import { messagesOf, type Step } from "./step-messages.ts"
+import type { LoopOptions, RunJournal, Turn } from "./inputs.ts"
 import { isNamed, Repeats } from "./verdicts.ts"
 
-export type LoopOptions = Options<Toolkit, AnySchema | undefined, string, unknown>
 export type Ended = Done<unknown> | Paused
 
-/** All that the model and the hook decided in one step. It is stored, so neither is asked again on a replay. */
-export interface Turn {
-  readonly reply: Model.Response
-  readonly tools: ReadonlyArray<string>
-  readonly toolChoice: Model.ToolChoice
-}
-
-export const stepKey = (step: number): string => `step/${step}`
-/** What the loop itself told the model after a step. */
-export const saidKey = (step: number): string => `said/${step}`
+type Restore = <A>(effect: Effect.Effect<A>) => Effect.Effect<A>
 
 const warning = (left: number): string =>
   left === 1
@@ -79,7 +68,7 @@ export class Loop {
     return { messages: [...this.messages], outcomes: [...this.kept], usage: this.usage }
   }
 
-  run(record?: LoopRecord): Effect.Effect<Ended, unknown, Model> {
+  run(journal?: RunJournal): Effect.Effect<Ended, unknown, unknown> {
     const { onEvent, onExit } = this.options
     return Effect.gen(this, function* () {
       const runtime = yield* Effect.runtime<never>()
@@ -88,10 +77,9 @@ export class Loop {
         const { inputTokens, outputTokens } = this.usage
         if (inputTokens + outputTokens >= this.maxTotalTokens)
           return yield* new TokenLimitExceeded({ ...this.transcript, maxTotalTokens: this.maxTotalTokens })
-        const stored = record?.get(stepKey(step)) as Turn | undefined // Written below, under the run's format version.
-        const turn = stored ?? (yield* this.ask(step))
+        const turn = journal?.recallTurn(step) ?? (yield* this.ask(step))
         // From here to the results, an interrupt stops the calls but not the bookkeeping.
-        const ended = yield* Effect.uninterruptibleMask((restore) => this.act(step, turn, record, restore))
+        const ended = yield* Effect.uninterruptibleMask((restore) => this.act(step, turn, journal, restore))
         if (ended !== undefined) return ended
       }
       return yield* new StepLimitExceeded({ ...this.transcript, maxSteps: this.maxSteps })
@@ -106,7 +94,7 @@ export class Loop {
     return toolChoice === "none" ? "none" : "auto"
   }
 
-  private ask(step: number): Effect.Effect<Turn, unknown, Model> {
+  private ask(step: number): Effect.Effect<Turn, unknown, unknown> {
     return Effect.gen(this, function* () {
       const { beforeStep, system } = this.options
       const hook = beforeStep?.({ ...this.transcript, step }) ?? Effect.void
@@ -150,29 +138,19 @@ export class Loop {
   private act(
     step: number,
     turn: Turn,
-    record: LoopRecord | undefined,
-    restore: <A>(effect: Effect.Effect<A>) => Effect.Effect<A>
+    journal: RunJournal | undefined,
+    restore: Restore
   ): Effect.Effect<Ended | undefined, unknown> {
     return Effect.gen(this, function* () {
       const { reply, toolChoice } = turn
-      const healthy = Effect.suspend(() =>
-        record?.fault === undefined ? Effect.void : new JournalError({ ...this.transcript, ...record.fault })
-      )
-      yield* record?.put(stepKey(step), turn) ?? Effect.void
-      yield* healthy
+      yield* journal?.rememberTurn(step, turn) ?? Effect.void
+      yield* this.check(journal)
       this.usage = addUsage(this.usage, reply.usage)
-      this.messages.push(fromReply(reply))
-      const say = (content: string): Effect.Effect<undefined> => {
-        this.messages.push({ role: "user", content })
-        return Effect.as(record?.put(saidKey(step), content) ?? Effect.void, undefined)
+      const say = (said: string): Effect.Effect<undefined> => {
+        this.add({ reply, said })
+        return Effect.as(journal?.rememberSaid(step, said) ?? Effect.void, undefined)
       }
-      const done = (output: unknown): Done<unknown> => ({
-        _tag: "Done",
-        text: reply.text,
-        output,
-        finishReason: reply.finishReason,
-        ...this.transcript
-      })
+
       if (reply.rejected !== undefined) {
         yield* say(`Error: your tool call was rejected, so nothing ran. ${reply.rejected}`)
         if (!this.repeats.countRejection(reply.text + reply.rejected)) return undefined
@@ -185,50 +163,78 @@ export class Loop {
 
       const toolkit = this.offer.toolkit(toolChoice === "none" ? [] : turn.tools)
       const wanted = typeof toolChoice === "object" ? toolChoice.name : undefined
-      const made = reply.calls.some(({ name }) => wanted === undefined || lookUp(toolkit, name)?.name === wanted)
-      if (!made && (toolChoice === "required" || wanted !== undefined)) {
-        for (const call of reply.calls) this.messages.push(unanswered(call, interruptedText(false)))
+      if (reply.calls.some(({ name }) => wanted === undefined || lookUp(toolkit, name)?.name === wanted)) {
+        const finished = yield* this.runCalls(step, reply, toolkit, journal, restore)
+        return yield* this.judge(reply, finished, journal)
+      }
+      if (toolChoice === "required" || wanted !== undefined) {
+        this.add({ reply })
         return yield* new ToolCallMissing({ ...this.transcript, toolName: wanted })
       }
-      if (!made) {
-        if (reply.finishReason === "pause") return undefined
-        this.owesAnswer = this.options.output !== undefined
-        return this.owesAnswer ? yield* say(`Now give your answer by calling ${finalAnswer}.`) : done(undefined)
+      if (reply.finishReason !== "pause" && this.options.output !== undefined) {
+        this.owesAnswer = true
+        return yield* say(`Now give your answer by calling ${finalAnswer}.`)
       }
+      this.add({ reply })
+      return reply.finishReason === "pause" ? undefined : this.done(reply, undefined)
+    })
+  }
 
-      const { emit } = this
-      const session = new Session(this.settings, {
-        listener: emit && ((event) => emit({ _tag: "Tool", step, event })),
-        record,
-        key: String(step)
-      })
-      if (record !== undefined) record.onFault = () => session.stop()
-      const keep = Effect.sync(() => {
-        for (const outcome of session.outcomes) {
-          const hint =
-            outcome._tag === "Failure" && outcome.error._tag === "ToolNotFound" ? this.offer.hint(outcome.toolName) : ""
-          this.messages.push(fromOutcome(hint === "" ? outcome : { ...outcome, text: outcome.text + hint }))
-          if (!this.offer.isOwn(outcome)) this.kept.push(outcome)
-        }
-      })
-      const outcomes = yield* Effect.ensuring(runShielded(session, toolkit, reply.calls, restore), keep)
-      yield* healthy
+  /** However the batch ends, also by an interrupt, the conversation gets the reply with a result for each call. */
+  private runCalls(
+    step: number,
+    reply: Model.Response,
+    toolkit: Toolkit,
+    journal: RunJournal | undefined,
+    restore: Restore
+  ): Effect.Effect<FinishedBatch> {
+    const { emit, offer, settings } = this
+    const launched = launchBatch(toolkit, reply.calls, {
+      settings,
+      journal: journal?.callsOf(step),
+      onEvent: emit && ((event) => emit({ _tag: "Tool", step, event })),
+      hint: (name) => offer.hint(name)
+    })
+    const keep = ({ outcomes }: FinishedBatch): void => {
+      this.add({ reply, results: outcomes })
+      for (const outcome of outcomes) if (!offer.isOwn(outcome)) this.kept.push(outcome)
+    }
+    return Effect.flatMap(launched, (batch) => Effect.ensuring(restore(batch.await), Effect.map(batch.interrupt, keep)))
+  }
 
+  /** Gives the end of the run, if a step's outcomes bring it. */
+  private judge(
+    reply: Model.Response,
+    { outcomes, pending }: FinishedBatch,
+    journal: RunJournal | undefined
+  ): Effect.Effect<Ended | undefined, unknown> {
+    return Effect.gen(this, function* () {
+      yield* this.check(journal)
       this.latest = outcomes
       const errors = outcomes.flatMap((outcome) =>
         outcome._tag === "Failure" && isNamed(outcome.error, this.options.stopOn ?? []) ? [outcome.error] : []
       )
       if (errors[0] !== undefined) return yield* new RunStopped({ ...this.transcript, error: errors[0], errors })
-      if (record !== undefined && session.paused !== undefined)
-        return yield* Effect.zipLeft(this.pause(record, session.paused), healthy)
-      if (this.offer.answer !== undefined) return done(this.offer.answer.value)
+      if (journal !== undefined && pending.length > 0) {
+        yield* journal.rememberPause(pending)
+        yield* this.check(journal)
+        return { _tag: "Paused", runId: journal.runId, pending, ...this.transcript }
+      }
+      if (this.offer.answer !== undefined) return this.done(reply, this.offer.answer.value)
       const repeated = this.repeats.count(reply.calls, outcomes)
       return repeated === undefined ? undefined : yield* new RepeatedFailure({ ...this.transcript, error: repeated })
     })
   }
 
-  private pause(record: LoopRecord, pending: ReadonlyArray<Pending>): Effect.Effect<Paused> {
-    const stored = Effect.forEach(pending, (request) => record.put(requestKey(request), request), { discard: true })
-    return Effect.as(stored, { _tag: "Paused", runId: record.runId, pending, ...this.transcript })
+  private check(journal: RunJournal | undefined): Effect.Effect<void, unknown> {
+    return journal?.check(() => this.transcript) ?? Effect.void
+  }
+
+  private add(step: Step): void {
+    for (const message of messagesOf(step)) this.messages.push(message)
+  }
+
+  private done({ finishReason, text }: Model.Response, output: unknown): Done<unknown> {
+    return { _tag: "Done", text, output, finishReason, ...this.transcript }
   }
 }

@@ -1,13 +1,15 @@
 /** The failures of calls that end a run. */
+import * as Array from "effect/Array"
 import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
 import { defaultLimits, parseArguments } from "../../internal/arguments/index.ts"
 import { canonical } from "../../internal/base/index.ts"
+import { NotStored } from "../../internal/call/index.ts"
 import type { Outcome, ToolCall, ToolFailure } from "../../internal/contract/index.ts"
-import { NotStored } from "../../internal/journal/index.ts"
 
 const reasonTag = (reason: unknown): unknown => {
-  const defect: unknown = Object(reason).defect
-  return defect instanceof NotStored ? defect.reasonTag : Object(reason)._tag
+  if (Predicate.hasProperty(reason, "defect") && reason.defect instanceof NotStored) return reason.defect.reasonTag
+  return Predicate.hasProperty(reason, "_tag") ? reason._tag : undefined
 }
 
 export const isNamed = (error: ToolFailure, tags: ReadonlyArray<unknown>): boolean =>
@@ -32,9 +34,10 @@ export class Repeats {
     if (this.failing.size === 0 && outcomes.every(({ _tag }) => _tag !== "Failure")) return undefined
     const identify = (call: ToolCall): unknown =>
       Either.match(parseArguments(call, defaultLimits), { onLeft: () => call.arguments, onRight: ({ value }) => value })
-    for (const [key, outcome] of new Map(
-      outcomes.map((each, i) => [canonical([each.toolName, identify(calls[i]!)]), each])
-    )) {
+    const distinct = new Map(
+      Array.zipWith(calls, outcomes, (call, each) => [canonical([each.toolName, identify(call)]), each] as const)
+    )
+    for (const [key, outcome] of distinct) {
       if (outcome._tag !== "Failure") {
         this.failing.delete(key)
         continue

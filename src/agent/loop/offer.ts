@@ -4,11 +4,11 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { messageOf, quote, wireName } from "../../internal/base/index.ts"
 import type { Outcome } from "../../internal/contract/index.ts"
+import type * as Tool from "../../internal/contract/Tool.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { assemble, type Definition, lookUp, requireToolkit, revise } from "../../internal/tools/index.ts"
-import * as Tool from "../../Tool.ts"
+import { assemble, define, defineWithContext, lookUp, requireToolkit, revise } from "../../internal/tools/index.ts"
 import type { Message } from "../../wire/Message.ts"
-import type { LoopOptions } from "./loop.ts"
+import type { LoopOptions } from "./inputs.ts"
 
 export const finalAnswer = "final_answer"
 const enableTools = "enable_tools"
@@ -24,18 +24,7 @@ export class Offer {
     this.groups = Object.entries(groups)
     const unknown = this.groups.flatMap(([, { tools }]) => tools).find((name) => lookUp(toolkit, name)?.name !== name)
     if (unknown !== undefined) throw new TypeError(`A group names ${quote(unknown)}, but the toolkit has no such tool.`)
-    if (output !== undefined) {
-      const handler: Definition["handler"] = (value, _, call) =>
-        Effect.sync(() => ((this.answer ??= { value, json: call.arguments }), "Accepted."))
-      const description = "Give your final answer. This ends the task."
-      const tool = Either.getOrThrowWith(
-        Either.try(() =>
-          Tool.make(finalAnswer, { description, input: output, readOnly: true, run: () => Effect.never })
-        ),
-        (error) => new TypeError(`The run's \`output\` cannot be used: ${messageOf(Object(error).cause)}`)
-      )
-      this.own.push(revise(tool, { transient: true, handler }))
-    }
+    if (output !== undefined) this.own.push(this.answerTool(output))
     if (this.groups.length > 0) {
       const list = this.groups.map(
         ([name, { description, tools }]) => `\n- ${name}: ${description} (${tools.map(wireName).join(", ")})`
@@ -43,15 +32,30 @@ export class Offer {
       const input = Schema.Struct({ groups: Schema.Array(Schema.Literal(...this.groups.map(([name]) => name))) })
       const description = `Switch on groups of tools. You can call their tools only from the next step on.${list.join("")}`
       this.own.push(
-        Tool.make(enableTools, {
+        define(enableTools, {
           description,
           input,
           readOnly: true,
-          run: (chosen) => Effect.succeed({ enabled: chosen.groups })
+          run: (chosen: typeof input.Type) => Effect.succeed({ enabled: chosen.groups })
         })
       )
     }
     this.all = assemble([...requireToolkit(toolkit).tools, ...this.own])
+  }
+
+  private answerTool(output: Tool.AnySchema): Tool.Any {
+    const options = { description: "Give your final answer. This ends the task.", input: output, readOnly: true }
+    const defined = Either.try(() =>
+      defineWithContext(finalAnswer, options, (value, context) =>
+        Effect.sync(() => {
+          this.answer ??= { value, json: context.arguments }
+          return "Accepted."
+        })
+      )
+    )
+    if (Either.isRight(defined)) return revise(defined.right, { transient: true })
+    const problem = defined.left instanceof Error ? defined.left.cause : defined.left
+    throw new TypeError(`The run's \`output\` cannot be used: ${messageOf(problem)}`)
   }
 
   /** The groups that are on are read from the conversation, so they stay on when it is stored and continued. */

@@ -1,5 +1,0 @@
-export { checkAnswer } from "./answers.ts"
-export { loopOf, resumeRun, runOnce, startRun, streamRun } from "./entry.ts"
-export { Loop, type LoopOptions, saidKey, stepKey, type Turn } from "./loop.ts"
-export { finalAnswer } from "./offer.ts"
-export type { Fault, LoopRecord } from "./record.ts"

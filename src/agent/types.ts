@@ -1,0 +1,111 @@
+/** The options, events and results of a run. `Agent` gives them their public names. */
+import type * as Effect from "effect/Effect"
+import type * as Batch from "../internal/contract/Batch.ts"
+import type { InvalidToolArgs, Pending } from "../internal/contract/index.ts"
+import type * as Tool from "../internal/contract/Tool.ts"
+import type * as Toolkit from "../internal/contract/Toolkit.ts"
+import type { Model } from "../model/Model.ts"
+import type { Message } from "../wire/Message.ts"
+import type { FinishReason } from "../wire/Reply.ts"
+import type {
+  HookFailed,
+  ModelFailed,
+  RepeatedFailure,
+  RunStopped,
+  StepLimitExceeded,
+  TokenLimitExceeded,
+  ToolCallMissing,
+  Transcript
+} from "./failures.ts"
+
+/** What `beforeStep` can change, for that step only. */
+export interface StepChanges {
+  /** What the model is sent. The run's own conversation stays whole. */
+  readonly messages?: ReadonlyArray<Message> | undefined
+  readonly toolChoice?: Model.ToolChoice | undefined
+  /** The only tools of the toolkit that are offered. */
+  readonly tools?: ReadonlyArray<string> | undefined
+}
+
+/** Something that happened in step number `step`, counted from 1. Replayed steps and calls have no events. */
+export type Event = { readonly step: number } & (
+  { readonly _tag: "Step" } | Model.Delta | { readonly _tag: "Tool"; readonly event: Batch.Event }
+)
+
+type TagOf<E> = E extends { readonly _tag: infer Tag extends string } ? Tag : never
+type ReasonOf<E> = E extends { readonly _tag: "ToolExecutionError"; readonly reason: infer Reason } ? Reason : never
+type Named<E, Tag> = E extends { readonly _tag: Tag }
+  ? E
+  : [Extract<ReasonOf<E>, { readonly _tag: Tag }>] extends [never]
+    ? never
+    : E & { readonly reason: Extract<ReasonOf<E>, { readonly _tag: Tag }> }
+
+/** The tags that `stopOn` can name: those of the toolkit's failures, and those of its handlers' own errors. */
+export type StopTag<K extends Toolkit.Toolkit> = TagOf<Toolkit.Failure<K> | ReasonOf<Toolkit.Failure<K>>>
+
+/** How a run behaves. `Agent.resume` takes the same ones as the `Agent.start` before it. */
+export interface Options<K extends Toolkit.Toolkit, O = undefined, Stop = never, E = never, R = never> {
+  readonly toolkit: K
+  /** Sent first on every step. It is not part of `messages`. */
+  readonly system?: string | undefined
+  /** The schema of the answer, an object. The model gives it through a tool named `final_answer`. */
+  readonly output?: O
+  /** How many times the model is asked. It is warned from two steps before the last. Default: 40. */
+  readonly maxSteps?: number | undefined
+  /** No further step starts once input and output tokens add up to this. */
+  readonly maxTotalTokens?: number | undefined
+  /** `"required"` and a name hold for the first step, and `"none"` for all. Default: `"auto"`. */
+  readonly toolChoice?: "auto" | "required" | "none" | { readonly name: Toolkit.Tools<K>["name"] } | undefined
+  /** Failures that end the run, as `RunStopped`, instead of going back to the model. */
+  readonly stopOn?: ReadonlyArray<Stop> | undefined
+  /** Tools that stay hidden until the model switches their group on, through a tool named `enable_tools`. */
+  readonly groups?:
+    | Readonly<
+        Record<string, { readonly description: string; readonly tools: ReadonlyArray<Toolkit.Tools<K>["name"]> }>
+      >
+    | undefined
+  /** For the calls of each step. */
+  readonly batch?: Batch.Options | undefined
+  readonly beforeStep?:
+    ((state: Transcript & { readonly step: number }) => Effect.Effect<StepChanges | void, E, R>) | undefined
+  /** Sees each event as it happens, and makes the model stream. If it throws, that is logged. */
+  readonly onEvent?: ((event: Event) => void) | undefined
+  /** Gets the conversation however the run ends. After an interrupt or a defect, it is the only way to get it. */
+  readonly onExit?: ((transcript: Transcript) => Effect.Effect<unknown>) | undefined
+}
+
+/** What a run starts from: earlier messages, a prompt, or both. Unanswered calls in `messages` are given results. */
+export type Input =
+  | { readonly prompt: string; readonly messages?: ReadonlyArray<Message> | undefined }
+  | { readonly prompt?: string | undefined; readonly messages: ReadonlyArray<Message> }
+
+/** A run that reached its answer. */
+export interface Done<out A = undefined, out O = Transcript["outcomes"][number]> extends Transcript<O> {
+  readonly _tag: "Done"
+  /** The text of the last reply. */
+  readonly text: string
+  /** The typed answer, if there is an `output` schema. */
+  readonly output: A
+  /** `"length"` means that `text` was cut short. */
+  readonly finishReason: FinishReason
+}
+
+/** A run that waits for answers. In its `messages`, the calls that wait read as interrupted. */
+export interface Paused extends Transcript {
+  readonly _tag: "Paused"
+  readonly runId: string
+  readonly pending: ReadonlyArray<Pending>
+}
+
+/** Every way in which a run can fail. Each has the conversation so far. */
+export type Failure<K extends Toolkit.Toolkit, Stop = never, E = never> =
+  | ModelFailed
+  | StepLimitExceeded
+  | TokenLimitExceeded
+  | ToolCallMissing
+  | RepeatedFailure<Toolkit.Failure<K> | InvalidToolArgs<"final_answer" | "enable_tools">>
+  | ([Stop] extends [never] ? never : RunStopped<Named<Toolkit.Failure<K>, Stop>>)
+  | ([E] extends [never] ? never : HookFailed<E>)
+
+export type Schema = Tool.AnySchema | undefined
+export type Result<K extends Toolkit.Toolkit, O> = Done<Tool.TypeOf<O, undefined>, Toolkit.Outcome<K>>

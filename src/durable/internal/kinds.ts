@@ -1,0 +1,39 @@
+/** What a durable run's journal holds beside an agent's steps and calls, and the failure of one that is damaged. */
+import * as Data from "effect/Data"
+import * as Schema from "effect/Schema"
+import { Conversation, stepKinds } from "../../agent/pausing/index.ts"
+import type { ToolCall } from "../../internal/contract/index.ts"
+import {
+  callKinds,
+  type Damage,
+  describeDamage,
+  type Key,
+  type Kind,
+  kind,
+  mark
+} from "../../internal/journal/index.ts"
+import type { Message } from "../../wire/Message.ts"
+
+/** What a run starts from: an agent's conversation, or a batch's calls. */
+export type Input = { readonly messages: ReadonlyArray<Message> } | { readonly calls: ReadonlyArray<ToolCall> }
+
+const Call = Schema.Struct({ id: Schema.String, name: Schema.String })
+
+const input = kind<Input>(
+  "input",
+  Schema.Union(Schema.Struct({ messages: Conversation }), Schema.Struct({ calls: Schema.Array(Call) }))
+)
+
+export const inputKey: Key<Input> = input.key("")
+
+/** Marks each tool that the run has called, by its signature and its name. */
+export const pins: Kind<true> = mark("tool/")
+
+export const runKinds: ReadonlyArray<Kind<unknown>> = [...callKinds, ...stepKinds, pins, input]
+
+/** Users get it as a `StoreError`. A runner blocks the run, since trying again will not help. */
+export class Damaged extends Data.TaggedError("Damaged")<Damage & { readonly runId: string }> {
+  override get message(): string {
+    return describeDamage(this.runId, this)
+  }
+}

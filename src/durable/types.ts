@@ -1,0 +1,80 @@
+/** Jobs, runs and their options. `Durable` gives them their public names. */
+import type * as Duration from "effect/Duration"
+import type * as Redacted from "effect/Redacted"
+import type * as Agent from "../agent/Agent.ts"
+import type { Transcript } from "../agent/index.ts"
+import type { ToolOutcomeUnknown } from "../internal/contract/index.ts"
+import type * as Outcomes from "../internal/contract/Outcome.ts"
+import type * as Toolkit from "../internal/contract/Toolkit.ts"
+
+/** A kind of run. Runners find it by its name, since code cannot be stored. */
+export interface Job<out Input = unknown, out A = unknown, out E = unknown, out O = unknown, out R = unknown> {
+  readonly name: string
+  /** Holds the types for the compiler. It has no value. */
+  readonly "~types": {
+    readonly input: Input
+    readonly result: A
+    readonly error: E
+    readonly outcome: O
+    readonly services: R
+  }
+}
+
+/** An outcome of a durable call to a toolkit. */
+export type Outcome<K extends Toolkit.Toolkit> = Toolkit.Outcome<K> | Outcomes.Failure<ToolOutcomeUnknown>
+
+/** The options that `agent` and `batch` share. */
+export interface JobOptions<Event> {
+  /** By then, an approval is denied and an external call is unknown. Default: it waits for good. */
+  readonly approvalTimeout?: Duration.DurationInput | undefined
+  /** Sees each event in the process that runs the step. Events are not stored, and a crash can repeat some. */
+  readonly onEvent?: ((event: Event, runId: string) => void) | undefined
+}
+
+/** Options for `layer`. */
+export interface Options<J extends Job = Job> {
+  /** The path of an SQLite file, or a `postgres://` URL. */
+  readonly store: string | Redacted.Redacted
+  /** What this process runs. With none it only starts, reads and answers runs, and can share a file with a runner. */
+  readonly jobs?: ReadonlyArray<J> | undefined
+  /** If false, a file or a database that is not yet a store is refused. Default: true. */
+  readonly create?: boolean | undefined
+  /** On PostgreSQL, how long a runner is silent before its runs are taken over. Default: 20 seconds. */
+  readonly takeoverAfter?: Duration.DurationInput | undefined
+  /** How long calls with effects get to finish when a runner stops or hands a run over. Default: 15 seconds. */
+  readonly shutdownTimeout?: Duration.DurationInput | undefined
+}
+
+/** `Blocked` is a run whose tools have changed. The last three have ended. */
+export type Status = "Running" | "Paused" | "Blocked" | "Done" | "Failed" | "Cancelled"
+
+/** A run, without its messages. */
+export interface Summary {
+  readonly runId: string
+  readonly job: string
+  readonly status: Status
+  /** Why it is blocked, or failed. */
+  readonly reason: string | undefined
+  readonly createdAt: Date
+  /** When its status last changed. */
+  readonly updatedAt: Date
+}
+
+/** An approval or an external result that a run waits for. */
+export type Pending = Agent.Pending & { readonly runId: string; readonly expiresAt: Date | undefined }
+
+/** Names a request. Pass the whole `Pending` that was shown, and the answer holds only for that call. */
+export type RequestRef = Pick<Pending, "runId" | "id"> & Partial<Pick<Pending, "toolName" | "arguments">>
+
+/** A run as it stands. In its `messages`, calls that have not ended read as interrupted. A batch is one step. */
+export interface Run extends Summary, Omit<Transcript, "outcomes"> {
+  readonly pending: ReadonlyArray<Pending>
+}
+
+/** Which runs `list` gives. */
+export interface Filter {
+  readonly job?: string | undefined
+  readonly status?: Status | undefined
+  /** Default: 100. */
+  readonly limit?: number | undefined
+}

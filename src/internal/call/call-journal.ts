@@ -1,0 +1,110 @@
+/** All that the pipeline knows of storage. The journal room implements it for runs that can pause. */
+import * as Effect from "effect/Effect"
+import { constFalse, constUndefined, constVoid } from "effect/Function"
+import type { Answer, Approver, Pending } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import type { Settled } from "./settled.ts"
+
+/** The call that is being looked for. */
+export interface Recalling {
+  /** Absent if the toolkit has no tool of that name. */
+  readonly tool: Tool.Any | undefined
+  readonly toolName: string
+  readonly callId: string
+  readonly arguments: unknown
+}
+
+export type Recalled =
+  /** It has not ended before. */
+  | { readonly _tag: "New" }
+  | { readonly _tag: "Stored"; readonly settled: Effect.Effect<Settled> }
+  /** It ended before and has no effects, so it goes through the pipeline again, unannounced. */
+  | { readonly _tag: "Again" }
+  /** It was claimed, its outcome was never stored, and it is not safe to repeat. */
+  | { readonly _tag: "Lost" }
+
+/** A request whose time has passed is answered with a denial that is `expired`. */
+export type StoredAnswer = Answer & { readonly expired?: boolean | undefined }
+
+/** What is new in a script's observations since the part before. */
+export interface TapePart {
+  readonly start: { readonly seed: string; readonly now: number }
+  readonly calls: ReadonlyArray<readonly [name: string, json: string | null]>
+  readonly answers: ReadonlyArray<readonly [id: number, now: number]>
+}
+
+/** Keeps what a script has observed, so that a replay brings it to the same point. */
+export interface TapeJournal {
+  readonly read: () => ReadonlyArray<TapePart>
+  /** The part is in line for the store, ahead of all later writes, as soon as the effect starts. */
+  readonly append: (number: number, part: TapePart) => Effect.Effect<void>
+  /** Whether the run outlives a crash, so that what led to a call must be stored ahead of it. */
+  readonly writesAhead: boolean
+  /** Whether calls are held back because the run is about to move to another process. */
+  readonly isHeldUp: () => boolean
+  /** Stops the run, because the script does not do what it did before. */
+  readonly diverge: (message: string) => void
+}
+
+/** The journal of one call, or of one step whose children are its calls. If the store fails, `onFault` says so. */
+export interface CallJournal {
+  /** Its place in the run, such as `2.0` for the first call of step 2. Unlike a provider's id, it is unique. */
+  readonly position: string
+  /** The same on every replay. Absent if there will be none. */
+  readonly idempotencyKey: string | undefined
+  readonly child: (index: number) => CallJournal
+  /** For a call that runs a script. */
+  readonly tape: TapeJournal | undefined
+
+  readonly recall: (call: Recalling) => Recalled
+  /** Whether it may have had effects, also before a pause or a crash. Then it is too late to deny it. */
+  readonly wasBegun: () => boolean
+
+  /** Stores that the call is about to have effects. False if it must not, as the run is moving to another process. */
+  readonly claim: () => Effect.Effect<boolean>
+
+  readonly remember: (settled: Settled, tool: Tool.Any | undefined) => Effect.Effect<void>
+  /** Stores for this call whatever is stored for the `first` one, which it repeats. */
+  readonly rememberRepeat: (first: CallJournal) => Effect.Effect<void>
+
+  /** Whether a request can wait for an answer that is handed in later. */
+  readonly canAsk: boolean
+  /** Notes that the call is pausing for these requests. `begun` says that it got further than its approval. */
+  readonly ask: (requests: ReadonlyArray<Pending>, begun: boolean) => Effect.Effect<void>
+  /** Whether approval was asked for. A request that is `out` can be answered at any moment, from elsewhere. */
+  readonly approval: () => "not asked" | "asked" | "out"
+  /** What was handed in. It binds to the very tool and arguments that were shown. */
+  readonly answerTo: (request: Pending) => StoredAnswer | undefined
+  /** Whether an answer in this run approved the tool from then on. */
+  readonly isCleared: (toolName: string) => boolean
+  readonly rememberApproval: (request: Pending, approval: Approver.Approve) => Effect.Effect<void>
+
+  /** Whether this process is giving the run up, so that a call which it interrupts has not ended. */
+  readonly isAbandoned: () => boolean
+  /** Calls `stop` when the run cannot go on, or at once if it already cannot. Gives a function that cancels that. */
+  readonly onFault: (stop: () => void) => () => void
+}
+
+const isNew: Recalled = { _tag: "New" }
+const storeNothing = (): Effect.Effect<void> => Effect.void
+
+/** For calls that cannot pause. */
+export const noJournal: CallJournal = {
+  position: "",
+  idempotencyKey: undefined,
+  child: () => noJournal,
+  tape: undefined,
+  recall: () => isNew,
+  wasBegun: constFalse,
+  claim: () => Effect.succeed(true),
+  remember: storeNothing,
+  rememberRepeat: storeNothing,
+  canAsk: false,
+  ask: storeNothing,
+  approval: () => "not asked",
+  answerTo: constUndefined,
+  isCleared: constFalse,
+  rememberApproval: storeNothing,
+  isAbandoned: constFalse,
+  onFault: () => constVoid
+}

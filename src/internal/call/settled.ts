@@ -1,0 +1,16 @@
+/** A call that has come through the pipeline. */
+import type { Outcome } from "../contract/index.ts"
+
+/** What the pipeline gives for a call: the outcome, and what a route needs beside it. */
+export interface Settled {
+  readonly outcome: Outcome
+  /** The whole JSON of the result or of the declared failure, for a route that does not cut it. */
+  readonly json: string | undefined
+  /** Whether any of the tool's handler or middleware ran just now. */
+  readonly ran: boolean
+  /**
+   * Only a call that has `ended` just now is announced and stored. One that is `replayed` ended before its run paused.
+   * One that is `paused` reads as interrupted, and goes on when its run does.
+   */
+  readonly status: "ended" | "replayed" | "paused"
+}

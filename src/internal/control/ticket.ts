@@ -1,0 +1,92 @@
+/** One call's share in its group: its place in the queue, its stop switch, and every way in which it can wait. */
+import * as Effect from "effect/Effect"
+import type { Approver, Pending } from "../contract/index.ts"
+import type { Approvals } from "./approvals.ts"
+import type { Holds } from "./holds.ts"
+import type { CallQueue, Place } from "./queue.ts"
+import { StopSwitch } from "./stop-switch.ts"
+import type { Surroundings } from "./surroundings.ts"
+
+/** What the tickets of one group have in common. */
+export interface Shared {
+  readonly queue: CallQueue
+  readonly approvals: Approvals
+  /** Held by whoever can still get on without help. */
+  readonly activity: Holds
+  /** The calls that wait for an answer from outside, with their requests. */
+  readonly parked: Map<Ticket, ReadonlyArray<Pending>>
+  readonly stepAside: boolean
+  readonly hasPaused: () => boolean
+}
+
+export class Ticket {
+  readonly stopSwitch: StopSwitch = new StopSwitch()
+
+  constructor(
+    /** The call's position in its group. */
+    readonly index: number,
+    private place: Place,
+    private readonly shared: Shared
+  ) {
+    shared.approvals.gathering.hold(this)
+    shared.activity.hold(this)
+  }
+
+  get stopped(): boolean {
+    return this.stopSwitch.stopped
+  }
+
+  /** Whether its group has paused, which stops every call in it. */
+  get paused(): boolean {
+    return this.shared.hasPaused()
+  }
+
+  /** Says which lock keys the call needs, so that later calls can line up behind it while it waits for approval. */
+  declare(keys: ReadonlyArray<string>): void {
+    this.shared.queue.declare(this.place, keys)
+  }
+
+  /** Waits for the approver. `undefined` if the call was stopped, or the approver gave no answer. */
+  ask(request: Approver.Request, surroundings: Surroundings): Effect.Effect<Approver.Decision | undefined> {
+    return Effect.suspend(() => {
+      if (this.shared.stepAside) this.shared.queue.leave(this.place)
+      return this.shared.approvals.ask(this, request, surroundings)
+    })
+  }
+
+  /** Waits until the call may run, or is stopped. */
+  turn(keys: ReadonlyArray<string>): Effect.Effect<void> {
+    const { activity, approvals, queue } = this.shared
+    return Effect.suspend(() => {
+      approvals.gathering.release(this)
+      if (this.stopped) return Effect.void
+      if (this.place.state === "left") this.place = queue.reenter(this.place, keys)
+      if (queue.request(this.place)) return Effect.void
+      return this.stopSwitch.until((done) => {
+        queue.onTurn(this.place, () => {
+          activity.hold(this)
+          done()
+        })
+        if (this.place.state === "waiting") activity.release(this)
+      })
+    })
+  }
+
+  /** Waits until the group pauses, or the call is stopped. It frees its slot, but the calls behind it still wait. */
+  park(pending: ReadonlyArray<Pending>): Effect.Effect<void> {
+    return this.stopSwitch.until(() => {
+      this.shared.parked.set(this, pending)
+      this.shared.queue.suspend(this.place)
+      this.shared.activity.release(this)
+    })
+  }
+
+  /** Gives up all that the call holds. Nobody waits for it after this. */
+  leave(): void {
+    this.shared.parked.delete(this)
+    // The place comes before the activity: a call that gets its turn by it keeps the group from pausing.
+    this.shared.queue.leave(this.place)
+    this.shared.approvals.gathering.release(this)
+    this.shared.activity.release(this)
+  }
+}

@@ -1,0 +1,121 @@
+/**
+ * What a journal holds about calls. These keys and values are a stored format: a change needs a new format number and a
+ * migration. Most keys end in a call's position, such as `2.0`, or `2.0.1` for a call under that one.
+ */
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import type { StoredAnswer, TapePart } from "../call/index.ts"
+import type { Pending } from "../contract/index.ts"
+import { type Entries, type Key, type Kind, kind } from "./entries.ts"
+
+const { Boolean, Literal, Number, optional, String, Struct, TaggedStruct, Tuple, Union, Unknown } = Schema
+
+const Path = Schema.Array(Union(String, Number))
+
+const StoredError = Union(
+  TaggedStruct("InvalidToolArgs", {
+    reason: Literal("NotJson", "CutOff", "TooLarge", "SchemaMismatch"),
+    issues: Schema.Array(Struct({ path: Path, message: String }))
+  }),
+  TaggedStruct("ToolExecutionError", { ref: String, declared: Boolean, reasonTag: optional(String) }),
+  TaggedStruct("InvalidToolOutput", { ref: String }),
+  TaggedStruct("ToolDenied", { by: Literal("rule", "approver"), reason: String }),
+  TaggedStruct("ToolNotFound", { nearest: optional(String) }),
+  TaggedStruct("ToolOutcomeUnknown", { idempotencyKey: String }),
+  TaggedStruct("ToolTimeout", {})
+)
+export type StoredError = typeof StoredError.Type
+
+const JsonText = String.pipe(
+  Schema.filter((text) => Either.isRight(Either.try(() => JSON.parse(text))), { message: () => "expected JSON text" })
+)
+
+const outcomeFields = {
+  toolName: String,
+  text: String,
+  media: Schema.Array(Struct({ mediaType: String, data: String, name: Schema.optionalWith(String, { exact: true }) })),
+  repairs: Schema.Array(Struct({ path: Path, kind: String })),
+  /** The whole result, or the declared failure. */
+  json: optional(JsonText),
+  started: Boolean
+}
+
+const StoredOutcome = Union(
+  TaggedStruct("Success", outcomeFields),
+  TaggedStruct("Failure", { ...outcomeFields, error: StoredError }),
+  TaggedStruct("Interrupted", outcomeFields)
+)
+export type StoredOutcome = typeof StoredOutcome.Type
+
+/** Only a durable run's request can have a time at which it expires. */
+export type StoredRequest = Pending & { readonly expiresAt?: number | undefined }
+
+const requestFields = { id: String, toolName: String, callId: String, arguments: Unknown, expiresAt: optional(Number) }
+
+const Approve = TaggedStruct("Approve", { arguments: optional(Unknown), always: optional(Boolean) })
+const Deny = TaggedStruct("Deny", { reason: optional(String) })
+const Result = TaggedStruct("Result", { value: optional(Unknown) })
+const Failure = TaggedStruct("Failure", { error: Unknown })
+
+/** What can be handed in. */
+export const AnswerSchema: Schema.Schema<StoredAnswer> = Union(Approve, Deny, Result, Failure)
+
+const StoredDeny = Struct({ ...Deny.fields, expired: optional(Boolean) })
+
+/** Stored as the answer to a request whose time has passed. */
+export const expired: StoredAnswer = { _tag: "Deny", reason: "Nobody answered in time.", expired: true }
+
+export const outcomes: Kind<StoredOutcome> = kind("call/", StoredOutcome)
+
+export const requests: Kind<StoredRequest> = kind<StoredRequest>(
+  "request/",
+  Union(TaggedStruct("Approval", { ...requestFields, mandatory: Boolean }), TaggedStruct("External", requestFields))
+)
+
+const answers: Record<Pending["_tag"], Kind<StoredAnswer>> = {
+  Approval: kind("answer/Approval/", Union(Approve, StoredDeny)),
+  External: kind("answer/External/", Union(Result, Failure, StoredDeny))
+}
+
+/** An entry that says all that it has to say by being there. */
+export const mark = (prefix: string): Kind<true> => kind(prefix, Literal(true))
+
+/** Marks a call that paused after it began: a script, or a call that went to an external tool. */
+export const begun: Kind<true> = mark("begun/")
+
+/** Marks a call that may have had effects. */
+export const claims: Kind<true> = mark("claim/")
+
+/** Marks, by its name, a tool that was approved for the rest of the run. */
+export const cleared: Kind<true> = mark("always/")
+
+const tapeParts = kind<TapePart>(
+  "script/",
+  Struct({
+    start: Struct({ seed: String, now: Number }),
+    calls: Schema.Array(Tuple(String, Schema.NullOr(String))),
+    answers: Schema.Array(Tuple(Number, Number))
+  })
+)
+
+/** Enough to tell which requests are open, given the keys of the rest. */
+export const requestKinds: ReadonlyArray<Kind<unknown>> = [requests, answers.Approval, answers.External]
+
+export const callKinds: ReadonlyArray<Kind<unknown>> = [outcomes, ...requestKinds, begun, claims, cleared, tapeParts]
+
+type Addressed = Pick<Pending, "_tag" | "id">
+
+export const requestKey = ({ _tag, id }: Addressed): Key<StoredRequest> => requests.key(`${_tag}/${id}`)
+
+export const answerKey = ({ _tag, id }: Addressed): Key<StoredAnswer> => answers[_tag].key(id)
+
+/** Part number `part` of what a script observed. */
+export const tapeKey = (position: string, part: number): Key<TapePart> => tapeParts.key(`${position}/${part}`)
+
+/** Whether the call may have had effects. */
+export const wasBegun = (entries: Entries, position: string): boolean =>
+  [begun.key(position), claims.key(position), tapeKey(position, 0)].some((key) => entries.has(key))
+
+/** Whether the call, or a script around it, has its outcome. */
+export const hasEnded = (entries: Entries, position: string): boolean =>
+  position.split(".").some((_, depth, parts) => entries.has(outcomes.key(parts.slice(0, depth + 1).join("."))))

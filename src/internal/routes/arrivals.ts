@@ -1,0 +1,57 @@
+/** From what a model sent to what the intake takes: finds each call's tool, and the calls that repeat another. */
+import * as Either from "effect/Either"
+import { parseArguments } from "../arguments/index.ts"
+import { canonical } from "../base/index.ts"
+import type { Repair, ToolCall } from "../contract/index.ts"
+import type { Toolkit } from "../contract/Toolkit.ts"
+import type { Settings } from "../pipeline/index.ts"
+import { lookUp, lookUpIgnoringCase, notFound } from "../tools/index.ts"
+import type { Arrival } from "./intake.ts"
+
+/** Calls can come straight from a body that nobody checked. Even a malformed one gets its outcome. */
+export const normalise = (given: Partial<Record<keyof ToolCall, unknown>> | null | undefined): ToolCall => ({
+  id: typeof given?.id === "string" || typeof given?.id === "number" ? String(given.id) : "",
+  name: typeof given?.name === "string" ? given.name : "",
+  arguments: given?.arguments,
+  cutOff: given?.cutOff === true
+})
+
+/** Gives what a model should be told beside that there is no tool of this name. */
+export type Hint = (name: string) => string
+
+const noRepairs: ReadonlyArray<Repair> = Object.freeze([])
+
+export const arrivalOf = (toolkit: Toolkit, call: ToolCall, settings: Settings, hint?: Hint): Arrival => {
+  const { arguments: given, cutOff = false, id: callId, name } = call
+  const exact = lookUp(toolkit, name)
+  const tool = exact ?? (settings.repair ? lookUpIgnoringCase(toolkit, name) : undefined)
+  if (tool === undefined) {
+    const error = notFound(toolkit, name, callId)
+    return {
+      toolName: name,
+      callId,
+      request: { _tag: "NoSuchTool", tool, arguments: given, error, hint: hint?.(name) ?? "" }
+    }
+  }
+  const repairs = exact === undefined ? [{ path: [], kind: "name-case" }] : noRepairs
+  return { toolName: tool.name, callId, request: { _tag: "FromModel", tool, arguments: given, cutOff, repairs } }
+}
+
+/** For each call that has the id, the tool and the arguments of an earlier one, its position and that one's. */
+export const repeatsIn = (arrivals: ReadonlyArray<Arrival>, settings: Settings): ReadonlyMap<number, number> => {
+  const uses = new Map<string, number>()
+  for (const { callId } of arrivals) uses.set(callId, (uses.get(callId) ?? 0) + 1)
+  const firsts = new Map<string, number>()
+  const repeats = new Map<number, number>()
+  arrivals.forEach(({ callId, request, toolName }, index) => {
+    if (uses.get(callId) === 1 || request._tag !== "FromModel") return
+    // Arguments are compared as values, so spacing and the order of keys do not make a repeat run twice.
+    const parsed = parseArguments(request, settings)
+    if (Either.isLeft(parsed)) return
+    const identity = canonical([callId, toolName, parsed.right.value])
+    const first = firsts.get(identity)
+    if (first === undefined) firsts.set(identity, index)
+    else repeats.set(index, first)
+  })
+  return repeats
+}

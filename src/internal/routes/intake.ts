@@ -1,0 +1,155 @@
+/** Where every route hands its calls to the pipeline. It holds what they share, and does what follows each outcome. */
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as FiberId from "effect/FiberId"
+import { randomId } from "../base/index.ts"
+import { type CallJournal, noJournal, type Settled } from "../call/index.ts"
+import type { Event } from "../contract/Batch.ts"
+import type { Outcome } from "../contract/index.ts"
+import { Group, type GroupOptions, type Needs, type Surroundings, type Ticket } from "../control/index.ts"
+import { type Call, type Request, runCall, type Settings } from "../pipeline/index.ts"
+import { definitionOf } from "../tools/index.ts"
+
+export interface IntakeOptions extends GroupOptions {
+  readonly settings: Settings
+  /** Each call gets a child of it. Without one, no call can pause. */
+  readonly journal?: CallJournal | undefined
+  /** It must not throw. */
+  readonly listener?: ((event: Event) => void) | undefined
+}
+
+/** A call as a route hands it over. */
+export interface Arrival {
+  readonly toolName: string
+  readonly callId: string
+  readonly idempotencyKey?: string | undefined
+  readonly request: Request
+}
+
+/** Sees a call's end before any other call can act on it. `stopped` says whether the call was told to stop. */
+export type OnSettled = (settled: Settled, stopped: boolean) => void
+
+export interface Entered {
+  readonly ticket: Ticket
+  /** Takes the call to its outcome. It must run once, and uninterruptibly. */
+  readonly run: Effect.Effect<Settled>
+}
+
+const needsOf = ({ tool }: Request): Needs | undefined => {
+  if (tool === undefined) return undefined
+  const { exclusive, locks } = definitionOf(tool)
+  return { exclusive, locks: locks.length > 0 }
+}
+
+export class Intake {
+  readonly group: Group
+  /** Ends the intake's interest in its journal. */
+  readonly close: () => void
+  private readonly journal: CallJournal
+  private readonly nonce = randomId(12)
+  /** In call order, with a gap for each call that has not ended. */
+  private readonly ended: Array<Outcome | undefined> = []
+  /** Only for the calls that somebody waits for. */
+  private readonly awaited = new Map<number, Deferred.Deferred<Settled>>()
+
+  constructor(private readonly options: IntakeOptions) {
+    this.journal = options.journal ?? noJournal
+    this.group = new Group(options.settings.concurrency, options)
+    this.close = this.journal.onFault(() => this.group.stop())
+  }
+
+  /** Of the calls that have ended, in call order. */
+  get outcomes(): Array<Outcome> {
+    return this.ended.filter((outcome) => outcome !== undefined)
+  }
+
+  /** Waits until all the calls that have entered by then have ended. */
+  get drained(): Effect.Effect<void> {
+    return Effect.suspend(() => {
+      const open = this.ended.flatMap((outcome, index) => (outcome === undefined ? [index] : []))
+      return Effect.forEach(open, (index) => this.awaitCall(index), { discard: true })
+    })
+  }
+
+  /** Gives a call its place in call order. With `keepsPlace`, whoever enters it must make its ticket leave. */
+  enter(
+    arrival: Arrival,
+    surroundings: Surroundings,
+    hooks: { readonly onSettled?: OnSettled | undefined; readonly keepsPlace?: boolean } = {}
+  ): Entered {
+    const call = this.admit(arrival, surroundings, needsOf(arrival.request))
+    const { ticket } = call
+    const run = Effect.map(runCall(call), (settled) => {
+      this.settle(call, settled)
+      hooks.onSettled?.(settled, ticket.stopped)
+      if (hooks.keepsPlace !== true) ticket.leave()
+      this.release(ticket.index, settled)
+      return settled
+    })
+    return { ticket, run }
+  }
+
+  /** Enters a repeat of the call at `first`, which has not run yet. It shares that call's outcome, and nothing runs. */
+  enterRepeat(arrival: Arrival, surroundings: Surroundings, first: number): Entered {
+    const call = this.admit(arrival, surroundings, undefined)
+    const { journal, ticket } = call
+    const shared = Deferred.await(this.deferredAt(first))
+    const run = Effect.gen(this, function* () {
+      ticket.leave()
+      const settled = yield* shared
+      yield* journal.rememberRepeat(this.journal.child(first))
+      this.settle(call, settled)
+      this.release(ticket.index, settled)
+      return settled
+    })
+    return { ticket, run }
+  }
+
+  /** Waits until the call at `index` has ended. */
+  awaitCall(index: number): Effect.Effect<void> {
+    return Effect.suspend(() =>
+      this.ended[index] === undefined ? Deferred.await(this.deferredAt(index)) : Effect.void
+    )
+  }
+
+  private admit(arrival: Arrival, surroundings: Surroundings, needs: Needs | undefined): Call {
+    const { callId, request, toolName } = arrival
+    const { listener, settings } = this.options
+    const ticket = this.group.join(needs)
+    const { index } = ticket
+    const journal = this.journal.child(index)
+    this.ended.push(undefined)
+    return {
+      toolName,
+      callId,
+      idempotencyKey: arrival.idempotencyKey ?? journal.idempotencyKey ?? `${this.nonce}-${index}`,
+      request,
+      settings,
+      ticket,
+      journal,
+      surroundings,
+      emit: listener && ((happening) => listener({ ...happening, index, callId, toolName })),
+      arrivedNanos: surroundings.clock.unsafeCurrentTimeNanos()
+    }
+  }
+
+  private settle({ emit, ticket }: Call, { outcome, status }: Settled): void {
+    if (status === "ended") emit?.({ _tag: "Ended", outcome })
+    this.ended[ticket.index] = outcome
+    // Before the place is given up, or a queued call would start in the gap.
+    if (outcome._tag === "Failure" && this.options.settings.failFast) this.group.stop()
+  }
+
+  private deferredAt(index: number): Deferred.Deferred<Settled> {
+    const deferred = this.awaited.get(index) ?? Deferred.unsafeMake<Settled>(FiberId.none)
+    this.awaited.set(index, deferred)
+    return deferred
+  }
+
+  private release(index: number, settled: Settled): void {
+    const deferred = this.awaited.get(index)
+    if (deferred === undefined) return
+    this.awaited.delete(index)
+    Deferred.unsafeDone(deferred, Effect.succeed(settled))
+  }
+}

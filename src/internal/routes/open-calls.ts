@@ -1,0 +1,80 @@
+/** For calls that arrive one at a time, and share slots, locks and an approver: those of a script, or of a server. */
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import { guarded } from "../base/index.ts"
+import type { Parent, Settled } from "../call/index.ts"
+import type { Event } from "../contract/Batch.ts"
+import type { Outcome, Pending, ToolCall } from "../contract/index.ts"
+import type { Toolkit } from "../contract/Toolkit.ts"
+import { type GroupOptions, launch, type Surroundings } from "../control/index.ts"
+import type { Settings } from "../pipeline/index.ts"
+import { arrivalOf } from "./arrivals.ts"
+import { surroundingsForCalls } from "./enclosing.ts"
+import { Intake, type OnSettled } from "./intake.ts"
+
+export interface OpenCallsOptions extends GroupOptions {
+  readonly settings: Settings
+  /** The call that these calls are under. They pause with it, if it can. */
+  readonly parent?: Parent | undefined
+  /** What it throws is logged. */
+  readonly onEvent?: ((event: Event) => void) | undefined
+}
+
+export interface OpenCalls {
+  /** Gives the call the next place in call order, and starts it at once. The effect only waits for its end. */
+  readonly start: (toolkit: Toolkit, call: ToolCall, onSettled?: OnSettled) => Effect.Effect<Settled>
+  /** Stops every call, also those that start later. */
+  readonly stop: () => void
+  /** `index` counts the calls from 0. */
+  readonly stopCall: (index: number) => void
+  /** Says whether more calls may be on their way. While they are, none pauses and the approver is not asked. */
+  readonly expectMore: (expected: boolean) => void
+  /** For how long, up to `now`, some call has waited for the approver. */
+  readonly waitedForApprover: (now: number) => number
+  /** Waits until all the calls so far have ended. */
+  readonly drained: Effect.Effect<void>
+  /** Of the calls that have ended, in call order. */
+  readonly outcomes: () => ReadonlyArray<Outcome>
+  /** What the calls wait for. Empty unless they have paused. */
+  readonly pending: () => ReadonlyArray<Pending>
+}
+
+const handleOf = (intake: Intake, surroundings: Surroundings, settings: Settings): OpenCalls => {
+  const { group } = intake
+  return {
+    start: (toolkit, call, onSettled) => {
+      const { run } = intake.enter(arrivalOf(toolkit, call, settings), surroundings, { onSettled })
+      return Effect.flatten(Fiber.await(launch(surroundings, run)))
+    },
+    stop: () => group.stop(),
+    stopCall: (index) => group.stopCall(index),
+    expectMore: (expected) => group.expectMore(expected),
+    waitedForApprover: (now) => group.waitedForApprover(now),
+    drained: intake.drained,
+    outcomes: () => intake.outcomes,
+    pending: () => group.pending
+  }
+}
+
+/**
+ * The calls last no longer than `use`: when it ends, those that are left are stopped and waited for. It is a bracket and
+ * not a `Scope`, since the tools get the caller's services, and a scope of ours would hide the one that they asked for.
+ */
+export const openCalls = <A, E, R>(
+  options: OpenCallsOptions,
+  use: (calls: OpenCalls) => Effect.Effect<A, E, R>
+): Effect.Effect<A, E, R> =>
+  Effect.flatMap(surroundingsForCalls, (surroundings) => {
+    const { onEvent, onPause, parent, queue, settings, stepAside } = options
+    const listener = onEvent && guarded(surroundings.runtime, onEvent)
+    const open = Effect.sync(() => {
+      const intake = new Intake({ settings, journal: parent?.journal, listener, queue, stepAside, onPause })
+      parent?.adopt(intake.group)
+      return intake
+    })
+    const close = (intake: Intake): Effect.Effect<void> => {
+      intake.group.stop()
+      return Effect.map(intake.drained, intake.close)
+    }
+    return Effect.acquireUseRelease(open, (intake) => use(handleOf(intake, surroundings, settings)), close)
+  })
