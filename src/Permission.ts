@@ -6,8 +6,8 @@
  */
 import type { Matcher, Rule, RuleOptions, Verdict } from "./internal/contract/Permission.ts"
 import type * as Tool from "./internal/contract/Tool.ts"
-import { applyPolicy } from "./internal/tools/index.ts"
-import type { Toolkit } from "./Toolkit.ts"
+import type { Toolkit } from "./internal/contract/Toolkit.ts"
+import { applyPolicy, type Preset } from "./internal/tools/index.ts"
 
 export type { Verdict, Rule, RuleOptions } from "./internal/contract/Permission.ts"
 
@@ -51,21 +51,22 @@ type Policy<Add extends Tool.Gate, Remove = never> = <T extends Tool.Any>(
 
 type GateOf<V extends Verdict> = "ask" extends V ? "asks" : "denies"
 
-// The pipeline erases the types of tools, so each signature is joined to its implementation by a cast.
+const policy = <Add extends Tool.Gate, Remove>(preset: Preset, rules: ReadonlyArray<Rule>): Policy<Add, Remove> =>
+  // Each tool keeps its other types, which the compiler cannot follow through a list of tools.
+  applyPolicy(preset, rules) as never
 
 /** Asks about any tool that is not read-only, unless a rule allows it. */
-export const askUnlessReadOnly = (...rules: ReadonlyArray<Rule>): Policy<"asks"> => applyPolicy("ask", rules) as never
+export const askUnlessReadOnly = (...rules: ReadonlyArray<Rule>): Policy<"asks"> => policy("ask", rules)
 
 /** Denies any tool that is not read-only, whatever the rules allow. */
 export const readOnly = <const Rules extends ReadonlyArray<Rule>>(
   ...rules: Rules
-): Policy<GateOf<Rules[number]["verdict"]>> => applyPolicy("read-only", rules) as never
+): Policy<GateOf<Rules[number]["verdict"]>> => policy("read-only", rules)
 
 /** As `askUnlessReadOnly`, but what would be asked is denied, so it needs no `Approver`. */
-export const unattended = (...rules: ReadonlyArray<Rule>): Policy<"denies", "asks"> =>
-  applyPolicy("unattended", rules) as never
+export const unattended = (...rules: ReadonlyArray<Rule>): Policy<"denies", "asks"> => policy("unattended", rules)
 
 /** Allows whatever no rule denies or asks about. */
 export const allowAll = <const Rules extends ReadonlyArray<Rule>>(
   ...rules: Rules
-): Policy<GateOf<Rules[number]["verdict"]>> => applyPolicy("allow", rules) as never
+): Policy<GateOf<Rules[number]["verdict"]>> => policy("allow", rules)

@@ -16,4 +16,4 @@ export {
 } from "./definition.ts"
 export { assemble, everyTool, isToolkit, lookUp, lookUpIgnoringCase, notFound, requireToolkit } from "./lookup.ts"
 export { toMedia } from "./media.ts"
-export { applyPolicy, judge } from "./policy.ts"
+export { applyPolicy, judge, type Preset } from "./policy.ts"

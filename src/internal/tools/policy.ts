@@ -6,7 +6,7 @@ import type { Toolkit } from "../contract/Toolkit.ts"
 import { definitionOf, type Judgement, revise } from "./definition.ts"
 import { assemble, everyTool } from "./lookup.ts"
 
-type Preset = "ask" | "read-only" | "unattended" | "allow"
+export type Preset = "ask" | "read-only" | "unattended" | "allow"
 
 const targets = (target: Matcher["target"], tool: Tool.Any): boolean => {
   // `search` ignores the state of a global expression, which `test` would carry from one tool to the next.
