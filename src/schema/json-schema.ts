@@ -62,7 +62,9 @@ export const fromJsonSchema = <A = Record<string, unknown>>(
   schema: object | boolean,
   options?: JsonSchemaOptions
 ): Schema.Schema<A> => {
-  const [shown, checked] = [copyOf(schema), copyOf(schema)]
+  // The model is shown the formats that the validator may lose.
+  const shown = copyOf(schema)
+  const checked = copyOf(schema)
   const document = indexDocument(checked)
   refuseUnusable(document)
   if (options?.formats !== true) for (const node of document.nodes) Reflect.deleteProperty(node, "format")

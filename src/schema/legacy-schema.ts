@@ -14,13 +14,8 @@ const toIssue = ({ _tag, message, path: keys }: LegacyFormatter.Issue): Issue =>
   const path = keys.map((key) => (typeof key === "number" ? key : String(key)))
   const key = path.at(-1)
   if (_tag !== "Unexpected" || typeof key !== "string") return { path, message }
-  return {
-    path,
-    message: undeclaredKey(
-      key,
-      Array.from(message.matchAll(/"([^"]*)"/g), ([, field]) => field!)
-    )
-  }
+  const declared = Array.from(message.matchAll(/"([^"]*)"/g), ([, field = ""]) => field)
+  return { path, message: undeclaredKey(key, declared) }
 }
 
 const adapt =

@@ -83,6 +83,7 @@ const metered = (root: unknown): unknown => {
   return view(root)
 }
 
+/** What is wrong with a `value` that `validator` has refused. */
 export const explain = (validator: Validator, value: unknown, document: Document): Array<Issue> => {
   try {
     return toIssues(validator.Errors(metered(value))[1], value, document)

@@ -1,3 +1,4 @@
+/** Questions about a `Cause`. */
 import * as Cause from "effect/Cause"
 
 /** Whether a cause holds more than interrupts. */

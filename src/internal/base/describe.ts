@@ -13,6 +13,11 @@ const errorFields = (error: Error): object => ({
   cause: error.cause
 })
 
+const plainOf = (value: object): unknown => {
+  if ("toJSON" in value && typeof value.toJSON === "function") return value.toJSON()
+  return value instanceof Error ? errorFields(value) : value
+}
+
 /** A copy of `root` that `JSON.stringify` accepts. It is for logs, so it marks what it cannot carry. */
 export const snapshot = (root: unknown): unknown => {
   const ancestors = new Set<object>()
@@ -28,12 +33,7 @@ export const snapshot = (root: unknown): unknown => {
     try {
       if (Cause.isCause(value))
         return { failures: copy([...Cause.failures(value)]), defects: copy([...Cause.defects(value)]) }
-      const plain: unknown =
-        "toJSON" in value && typeof value.toJSON === "function"
-          ? value.toJSON()
-          : value instanceof Error
-            ? errorFields(value)
-            : value
+      const plain = plainOf(value)
       if (Array.isArray(plain)) return plain.map(copy)
       if (!Predicate.isRecord(plain)) return copy(plain)
       return Object.fromEntries(Object.entries(plain).map(([key, field]) => [key, copy(field)]))
@@ -46,6 +46,7 @@ export const snapshot = (root: unknown): unknown => {
   return copy(root)
 }
 
+/** An error's own fields, cause and message, for its `toJSON`. */
 export const errorToJson = (error: Error, omit: ReadonlyArray<string> = []): object => ({
   ...Object.fromEntries(
     Object.entries(error).flatMap(([key, value]) => (omit.includes(key) ? [] : [[key, snapshot(value)]]))
@@ -80,7 +81,8 @@ export const messageOf = (value: unknown): string => {
       ? value
       : Object.fromEntries(Object.entries(value).filter(([key]) => key !== "_tag"))
     const json = JSON.stringify(snapshot(fields))
-    return headline === "" ? json : json === "{}" ? headline : `${headline} ${json}`
+    if (headline === "") return json
+    return json === "{}" ? headline : `${headline} ${json}`
   } catch {
     return "[unreadable]"
   }

@@ -1,3 +1,4 @@
+/** Text, ids, JSON and descriptions of values. Nothing here knows of tools. */
 export { isFault } from "./causes.ts"
 export { errorToJson, headlineOf, messageOf, runErrorToJson, snapshot } from "./describe.ts"
 export { Heap } from "./heap.ts"

@@ -9,6 +9,7 @@ import * as Either from "effect/Either"
 import { sameJson } from "./json.ts"
 import { type Path, type Problem, quote } from "./text.ts"
 
+/** Why a text was refused, and where. */
 export interface Unreadable extends Problem {
   readonly reason: "NotJson" | "CutOff" | "TooLarge" | "SchemaMismatch"
 }
@@ -19,6 +20,7 @@ interface Slip {
   readonly kind: string
 }
 
+/** A value, with all that was unusual about its text. */
 export interface Reading {
   /** An integer beyond 2^53 is a `bigint`. */
   readonly value: unknown
@@ -31,6 +33,7 @@ export interface Reading {
   readonly doubtfulPath: Problem | undefined
 }
 
+/** Without `repair`, any departure from JSON is refused. */
 export interface ReaderOptions {
   readonly maxDepth: number
   readonly repair: boolean
@@ -278,6 +281,7 @@ class Reader implements Reading {
   }
 }
 
+/** Reads one JSON value, which must be all of `text`. */
 export const readJson = (text: string, options: ReaderOptions): Either.Either<Reading, Unreadable> => {
   const reader = new Reader(text, options)
   try {

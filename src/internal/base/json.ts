@@ -4,10 +4,12 @@ import * as Predicate from "effect/Predicate"
 import { messageOf } from "./describe.ts"
 import type { Problem } from "./text.ts"
 
+/** Why a value cannot be written, and where. */
 export interface NotJson extends Problem {
   readonly tooLarge?: boolean
 }
 
+/** How much `toJson` may write. */
 export interface Bounds {
   readonly maxDepth: number
   /** Counting stops early, so a huge or endlessly shared structure is refused without being written. */

@@ -1,3 +1,4 @@
+/** Keeps a user's callback from breaking the code that calls it. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Runtime from "effect/Runtime"

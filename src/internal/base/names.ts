@@ -1,3 +1,4 @@
+/** Makes names and ids, and finds the name that was probably meant. */
 const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /** Up to 10 letters and digits from 64-bit FNV-1a. Aliases and ids in stored conversations depend on it: keep it. */

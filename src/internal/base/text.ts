@@ -38,11 +38,13 @@ export const printable = (text: string): string =>
 /** `printable`, but for the line breaks. */
 export const printableLines = (text: string): string => text.split("\n").map(printable).join("\n")
 
+/** Untrusted text as one printable line, cut to about `max` characters. */
 export const oneLine = (text: string, max: number): string => printable(shorten(text, max))
 
 /** Quotes untrusted text inside a message. */
 export const quote = (text: string): string => printable(JSON.stringify(shorten(text, 140)))
 
+/** A path as in JavaScript: `items[0].name`. */
 export const formatPath = (path: Path): string =>
   path
     .map((key, i) => {
@@ -51,6 +53,7 @@ export const formatPath = (path: Path): string =>
     })
     .join("")
 
+/** A line for each problem, with its path in front. */
 export const formatIssues = (issues: ReadonlyArray<Problem>): Array<string> =>
   issues.map(({ message, path }) => (path.length === 0 ? message : `${formatPath(path)}: ${message}`))
 

@@ -5,11 +5,13 @@ import type * as Schema from "effect/Schema"
 import type { Issue } from "../contract/index.ts"
 import type { JsonSchema } from "../contract/Tool.ts"
 
+/** The checked value, or what is wrong with it. */
 export type Checked = Either.Either<unknown, ReadonlyArray<Issue>>
 
 /** The answer itself when the schema is synchronous, as nearly all are, so that it needs no fiber and no timer. */
 export type Check = (value: unknown) => Checked | Effect.Effect<Checked>
 
+/** A schema of any kind, as the pipeline uses it. */
 export interface Codec {
   /** The user's own schema, if it is an `effect/Schema`. */
   readonly source?: Schema.Schema<unknown>
@@ -26,6 +28,7 @@ export interface Codec {
   readonly jsonSchema: () => JsonSchema
 }
 
+/** Whether a check gave its answer at once. */
 export const isReady = (result: Checked | Effect.Effect<Checked>): result is Checked => Either.isEither(result)
 
 /** An `Either` is an Effect too, but as one it would fail with its left. */

@@ -32,8 +32,10 @@ const fromSchema = (schema: Schema.Schema<unknown>): Codec => ({
   jsonSchema: () => fromAst(schema.ast)
 })
 
+const keysOf = (value: unknown): Array<string> => Object.keys(value ?? {})
+
 const refuseKeys: Check = (value) => {
-  const keys = Object.keys(Object(value)).slice(0, 20)
+  const keys = keysOf(value).slice(0, 20)
   if (keys.length === 0) return Either.right({})
   return Either.left(keys.map((key) => ({ path: [key], message: "is not allowed: this tool takes no arguments" })))
 }
@@ -43,14 +45,14 @@ const noInput: Codec = {
   decode: refuseKeys,
   validate: refuseKeys,
   encode: refuseKeys,
-  is: (value) => Object.keys(Object(value)).length === 0,
+  is: (value) => keysOf(value).length === 0,
   jsonSchema: () => noArguments
 }
 
 const adviceFor = (given: unknown): string => {
   if (Array.isArray(given)) return "For one of several, write Schema.Union(A, B)."
   if (typeof given === "function") return "An error's class must extend Schema.TaggedError, not Data.TaggedError."
-  return Object.values(Object(given)).some(Schema.isSchema)
+  return Object.values(given ?? {}).some(Schema.isSchema)
     ? "Wrap the fields, as in Schema.Struct({ ... })."
     : 'For raw JSON Schema, use `fromJsonSchema` from "effect-toolcall/json-schema".'
 }
@@ -74,6 +76,7 @@ const isEmptyStruct = (schema: unknown): boolean =>
   AST.isTypeLiteral(schema.ast) &&
   schema.ast.propertySignatures.length + schema.ast.indexSignatures.length === 0
 
+/** With no schema, the tool takes no arguments. Throws a `TypeError` that says what to write instead. */
 export const compileInput = (schema: unknown): Codec =>
   schema === undefined || isEmptyStruct(schema) ? noInput : compile(schema, "input")
 

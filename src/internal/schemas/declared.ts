@@ -1,3 +1,4 @@
+/** Tells a tool's declared failures from its accidents. */
 import type { Codec } from "./check.ts"
 
 /**

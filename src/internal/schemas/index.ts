@@ -1,3 +1,4 @@
+/** Any schema, compiled to one checker and one JSON Schema. */
 export { type Check, type Checked, type Codec, isReady, whenReady } from "./check.ts"
 export { compileInput, compileResult } from "./codec.ts"
 export { isDeclared } from "./declared.ts"

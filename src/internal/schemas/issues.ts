@@ -6,8 +6,10 @@ import * as AST from "effect/SchemaAST"
 import { nearest, quote, shorten, snapshot } from "../base/index.ts"
 import type { Issue } from "../contract/index.ts"
 
+/** The most issues that a model reads about one value. */
 export const maxIssues = 20
 
+/** The message for a key that the schema does not have, with the nearest that it has. */
 export const undeclaredKey = (key: string, declared: ReadonlyArray<string>): string => {
   if (declared.length === 0) return "is not allowed: there are no fields here"
   const near = nearest(key, declared)
@@ -21,12 +23,14 @@ const fieldsOf = (parent: AST.AST | undefined): Array<string> =>
 
 const hasOwnMessage = (ast: AST.AST): boolean => Option.isSome(AST.getMessageAnnotation(ast))
 
+/** What is at `path`, through own keys only. */
 export const valueAt = (root: unknown, path: Issue["path"]): unknown =>
   path.reduce(
     (value, key) => (Predicate.isObject(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined),
     root
   )
 
+/** A value as short JSON, to quote in a message. */
 export const show = (value: unknown, max = 120): string => shorten(JSON.stringify(snapshot(value)) ?? "undefined", max)
 
 /**
@@ -53,6 +57,7 @@ const mergeAlternatives = (issues: ReadonlyArray<Issue>, given: unknown): Array<
   })
 }
 
+/** The issues in `root`, each with its path in `given`. */
 export const flatten = (root: ParseResult.ParseIssue, given: unknown): Array<Issue> => {
   const found: Array<Issue> = []
   const paths = new Set<string>()

@@ -10,6 +10,7 @@ const oneOrList = new Set(
 )
 const byName = new Set(["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"])
 
+/** A key as one step of a JSON Pointer in a URI. */
 export const pointerToken = (key: string): string => encodeURIComponent(key.replaceAll("~", "~0").replaceAll("/", "~1"))
 
 /**
@@ -31,6 +32,7 @@ export const mapChildren = (schema: JsonSchema, f: (child: JsonSchema, at: strin
   )
 }
 
+/** A copy of `schema` that lacks `keywords` at its top level. */
 export const without = (schema: JsonSchema, ...keywords: ReadonlyArray<string>): JsonSchema =>
   Object.fromEntries(Object.entries(schema).filter(([keyword]) => !keywords.includes(keyword)))
 
@@ -50,6 +52,7 @@ const rebase = (schema: JsonSchema, base: string): JsonSchema => {
   return typeof ref === "string" && /^#(?:\/|$)/.test(ref) ? { ...copy, $ref: `#${base}${ref.slice(1)}` } : copy
 }
 
+/** The JSON Schema of a tool that takes nothing. */
 export const noArguments: JsonSchema = { type: "object", properties: {}, additionalProperties: false }
 
 /** Puts embedded documents in their places, and removes the marks that Effect leaves in a JSON Schema. */

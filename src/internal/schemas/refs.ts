@@ -1,8 +1,10 @@
 /** Resolves references inside one JSON Schema document. Nothing is ever fetched. */
 import * as Predicate from "effect/Predicate"
 import type { JsonSchema } from "../contract/Tool.ts"
+import { valueAt } from "./issues.ts"
 import { mapChildren } from "./json-schema.ts"
 
+/** A JSON Schema whose ids and anchors have been found. */
 export interface Document {
   /** Every schema object in the document, the root first. */
   readonly nodes: ReadonlyArray<JsonSchema>
@@ -22,13 +24,13 @@ const split = (ref: string, base: string): readonly [resource: string, fragment:
   }
 }
 
-const follow = (root: unknown, pointer: string): unknown =>
+const keysIn = (pointer: string): Array<string> =>
   pointer
     .split("/")
     .slice(1)
     .map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"))
-    .reduce((at, key) => (Predicate.isObject(at) && Object.hasOwn(at, key) ? Reflect.get(at, key) : undefined), root)
 
+/** Walks `root` once. Nodes are known by identity, so pass `resolve` the very objects that `root` holds. */
 export const indexDocument = (root: JsonSchema): Document => {
   const bases = new Map<JsonSchema, string>()
   const named = new Map<string, JsonSchema>([[`${defaultBase}#`, root]])
@@ -49,7 +51,7 @@ export const indexDocument = (root: JsonSchema): Document => {
     if (address === undefined) return undefined
     const [resource, fragment] = address
     const target = fragment.startsWith("/")
-      ? follow(named.get(`${resource}#`), fragment)
+      ? valueAt(named.get(`${resource}#`), keysIn(fragment))
       : named.get(`${resource}#${fragment}`)
     if (!Predicate.isRecord(target)) return typeof target === "boolean" ? target : undefined
     // A pointer can lead to a place that no keyword does, such as OpenAPI's `components`.

@@ -8,6 +8,7 @@ import type { Choice, Shape } from "./shape.ts"
 /** A repair of the value itself, or those under one of its keys. */
 type Note = string | readonly [key: string | number, notes: ReadonlyArray<Note>]
 
+/** A value after repair, with what was changed. */
 export interface Fit {
   readonly value: unknown
   /** If false, `value` still has what could be mended, so that the model hears only of the rest. */
@@ -19,6 +20,7 @@ const none: ReadonlyArray<Note> = []
 const untouched = (value: unknown, fits: boolean): Fit => ({ value, fits, notes: none })
 const mended = (value: unknown, kind: string): Fit => ({ value, fits: true, notes: [kind] })
 
+/** The notes of a `Fit` as a flat list, of at most `maxRepairs`. */
 export const listRepairs = (
   notes: ReadonlyArray<Note>,
   path: Repair["path"] = [],
@@ -55,6 +57,7 @@ const booleans = new Map([true, false].map((value) => [String(value), value]))
 const isOneItem = (value: unknown): boolean =>
   typeof value === "string" ? !/[,\n]|^\s*(?:[[({"]|```|(?:null|none)?\s*$)/i.test(value) : value !== null
 
+/** Repairs the arguments of one call. It remembers what it has read, so make a new one for each. */
 export class Reshaper {
   /** A Windows path met inside a string that was itself read as JSON. */
   doubtfulPath: Issue | undefined

@@ -139,8 +139,12 @@ class Shapes {
 
 const roots = new WeakMap<JsonSchema, Choice>()
 
+/** The alternatives of a whole schema, worked out once. */
 export const choiceOf = (schema: JsonSchema): Choice => {
   let choice = roots.get(schema)
-  if (choice === undefined) roots.set(schema, (choice = new Shapes(schema).of([schema])))
+  if (choice === undefined) {
+    choice = new Shapes(schema).of([schema])
+    roots.set(schema, choice)
+  }
   return choice
 }

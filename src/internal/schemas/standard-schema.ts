@@ -1,4 +1,5 @@
 /** Compiles a Standard Schema, such as one of Zod or ArkType. */
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
@@ -6,31 +7,20 @@ import { canonical, shorten } from "../base/index.ts"
 import type { Issue } from "../contract/index.ts"
 import type { JsonSchema } from "../contract/Tool.ts"
 import { type Check, type Checked, type Codec, isReady } from "./check.ts"
-import { maxIssues, show, undeclaredKey, valueAt } from "./issues.ts"
+import { maxIssues, show, valueAt } from "./issues.ts"
 import { mapChildren, without } from "./json-schema.ts"
-import { Reshaper } from "./reshape.ts"
-import { type Choice, choiceOf } from "./shape.ts"
+import { strayKeys } from "./stray-keys.ts"
 
-interface Result {
-  readonly value?: unknown
-  readonly issues?: ReadonlyArray<{
-    readonly message: string
-    readonly path?: Iterable<PropertyKey | { readonly key: PropertyKey }>
-  }>
-}
+type Result = StandardSchemaV1.Result<unknown>
 
-type Convert = (options: { readonly target: string }) => JsonSchema
+/** An older library validates, but gives no JSON Schema. */
+type Standard = StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>
 
-interface Standard {
-  readonly vendor: string
-  readonly validate: (value: unknown) => Result | Promise<Result>
-  readonly jsonSchema?: { readonly input: Convert; readonly output: Convert }
-}
-
+/** Whether a schema of any library says that it keeps to the standard. */
 export const isStandard = (schema: unknown): schema is { readonly "~standard": Standard } =>
   Predicate.hasProperty(schema, "~standard")
 
-const toIssues = (issues: NonNullable<Result["issues"]>, root: unknown): Array<Issue> =>
+const toIssues = (issues: ReadonlyArray<StandardSchemaV1.Issue>, root: unknown): Array<Issue> =>
   Array.from(issues)
     .slice(0, maxIssues)
     .map(({ message, path: segments = [] }) => {
@@ -41,52 +31,11 @@ const toIssues = (issues: NonNullable<Result["issues"]>, root: unknown): Array<I
       return { path, message: shorten(message, 500) + got }
     })
 
-/** JavaScript's coercion reads `null` as 0 and `"false"` as true. Refusing them here leaves them to repair. */
-const isCoerced = (choice: Choice, value: unknown): boolean =>
-  value === null
-    ? !choice.some((shape) => shape.allows("null"))
-    : typeof value === "string" &&
-      choice.every((shape) => !shape.allows("string") && (shape.allows("boolean") || shape.allows("integer")))
-
-/**
- * The undeclared keys of `given` that the schema forbids or, if it gave an `output`, that it dropped. Zod's `object`
- * drops them though its JSON Schema allows them, and a misspelt option must not vanish.
- */
-const strayKeys = (schema: JsonSchema, given: unknown, output: unknown, transforms: boolean): Array<Issue> => {
-  const issues: Array<Issue> = []
-  const reshaper = new Reshaper(new Set(), Infinity)
-  const visit = (choice: Choice, value: unknown, kept: unknown, path: Issue["path"]): void => {
-    if (!Predicate.isObject(value) || issues.length >= maxIssues) return
-    const typed = choice.filter((shape) => shape.allows(Array.isArray(value) ? "array" : "object"))
-    const fitting = typed.length < 2 ? [] : typed.filter((shape) => reshaper.fit([shape], value, 0, true).fits)
-    const shapes = fitting.length > 0 ? fitting : typed
-    if (shapes.length === 0 || shapes.some((shape) => shape.untyped && shape.declared.length === 0)) return
-    for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-      const inner = shapes.flatMap((shape) => (typeof key === "number" ? shape.item(key) : shape.property(key)))
-      const report = (message: string): void =>
-        void (issues.length < maxIssues && issues.push({ path: [...path, key], message }))
-      const dropped = output !== undefined && typeof key === "string" && !Object.hasOwn(Object(kept), key)
-      if (typeof key === "string" && !shapes.some((shape) => shape.knows(key))) {
-        if (inner.length === 0 || dropped)
-          report(
-            undeclaredKey(
-              key,
-              shapes.flatMap((shape) => shape.declared)
-            )
-          )
-      } else if (dropped && !transforms) report("does not go with the other fields given")
-      else if (output !== undefined && isCoerced(inner, member)) report(`has the wrong type; got ${show(member)}`)
-      else visit(inner, member, valueAt(kept, [key]), [...path, key])
-    }
-  }
-  visit(choiceOf(schema), given, output, [])
-  return issues
-}
-
 /** Defaults and stripped keys change these keywords between the two sides, but not the types. */
 const skeleton = (schema: JsonSchema): JsonSchema =>
   mapChildren(without(schema, "required", "default", "additionalProperties"), skeleton)
 
+/** Throws a `TypeError` if the schema gives no JSON Schema, or is for a result and transforms. */
 export const fromStandard = (standard: Standard, role: "input" | "result"): Codec => {
   const convert = standard.jsonSchema
   if (convert === undefined) {
@@ -113,8 +62,8 @@ export const fromStandard = (standard: Standard, role: "input" | "result"): Code
           )
         : finish(result, value)
     }
-  const plain = ({ issues, value }: Result, given: unknown): Checked =>
-    issues ? Either.left(toIssues(issues, given)) : Either.right(value)
+  const plain = (result: Result, given: unknown): Checked =>
+    result.issues ? Either.left(toIssues(result.issues, given)) : Either.right(result.value)
   const encode = run(plain)
   return {
     decode: run((result, given) => {
