@@ -30,14 +30,13 @@ const violation = (messages: ReadonlyArray<Message>, signed: ReadonlyMap<string,
     if (open.length > 0) break
     open = message.role === "assistant" ? (message.calls ?? []).map(({ id }) => id) : []
     const native = message.role === "assistant" ? message.native : undefined
-    if (signed.has(open[0]!) && !sameJson(signed.get(open[0]!), native))
-      return `the reasoning before ${quote(open[0]!)} was dropped`
+    const [first] = open
+    if (first !== undefined && signed.has(first) && !sameJson(signed.get(first), native))
+      return `the reasoning before ${quote(first)} was dropped`
   }
-  return open.length > 0
-    ? `the call ${quote(open[0]!)} has no result`
-    : messages.length === 0
-      ? "there are no messages"
-      : undefined
+  const [unanswered] = open
+  if (unanswered !== undefined) return `the call ${quote(unanswered)} has no result`
+  return messages.length === 0 ? "there are no messages" : undefined
 }
 
 /** Gives `steps` in order, one for each request. A request after the last is a defect. */
@@ -54,12 +53,8 @@ export const layer = (steps: ReadonlyArray<Step>): Layer.Layer<Model> =>
         return Effect.die(new Error(`The scripted model has ${steps.length} steps, and was asked for another.`))
       const given = typeof step === "function" ? step(request) : step
       if (typeof given !== "string" && "_tag" in given) return Effect.fail(given)
-      const {
-        calls: wanted = [],
-        reasoning,
-        text = "",
-        usage
-      }: Turn = typeof given === "string" ? { text: given } : given
+      const turn: Turn = typeof given === "string" ? { text: given } : given
+      const { calls: wanted = [], reasoning, text = "", usage } = turn
       const calls = wanted.map((call, i) => ({ arguments: {}, ...call, id: call.id ?? `call_${asked}_${i + 1}` }))
       const native =
         reasoning === undefined

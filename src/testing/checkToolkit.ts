@@ -1,3 +1,4 @@
+/** Tests a toolkit with made-up calls. */
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"

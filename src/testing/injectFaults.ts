@@ -1,3 +1,4 @@
+/** Makes a toolkit unreliable, to test the code around it. */
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
 import type * as Tool from "../internal/contract/Tool.ts"
@@ -6,6 +7,20 @@ import { assemble, wrap } from "../internal/tools/index.ts"
 
 /** `"defect-after"` strikes once the handler has had its effect. The others strike in its place. */
 export type Fault = "defect" | "defect-after" | "hang" | "interrupt"
+
+const withFault = <A, E>(handler: Effect.Effect<A, E>, fault: Fault): Effect.Effect<A, E> => {
+  const die = Effect.dieMessage("An injected fault.")
+  switch (fault) {
+    case "defect":
+      return die
+    case "defect-after":
+      return Effect.zipRight(handler, die)
+    case "hang":
+      return Effect.never
+    case "interrupt":
+      return Effect.interrupt
+  }
+}
 
 /**
  * Makes a share `rate` of a toolkit's calls go wrong, in the same order for the same `seed`. Its types stay the same,
@@ -20,12 +35,7 @@ export const injectFaults = <T extends Tool.Any>(
   const strike = <A, E>(next: Effect.Effect<A, E>): Effect.Effect<A, E> =>
     Effect.flatMap(random.next, (draw) => {
       const fault = draw < rate ? faults[Math.floor((draw / rate) * faults.length)] : undefined
-      const die = Effect.dieMessage("An injected fault.")
-      return fault === undefined
-        ? next
-        : { defect: die, "defect-after": Effect.zipRight(next, die), hang: Effect.never, interrupt: Effect.interrupt }[
-            fault
-          ]
+      return fault === undefined ? next : withFault(next, fault)
     })
   return assemble(toolkit.tools.map((tool) => wrap(tool, strike)))
 }

@@ -31,6 +31,8 @@ const singleQuoted = (text: string): string =>
     .replace(/\\.|'/g, (found) => (found === '\\"' ? '"' : found === "'" ? "\\'" : found))}'`
 const python: Style = { string: singleQuoted, literals: { true: "True", false: "False", null: "None" } }
 
+const otherCase = (text: string): string => (text === text.toUpperCase() ? text.toLowerCase() : text.toUpperCase())
+
 /** Applies `change` to every value below the root whose schema has one type, innermost first. */
 const reshape =
   (change: (value: unknown, schema: JsonSchema, inList: boolean) => unknown): Mangling =>
@@ -50,6 +52,7 @@ const reshape =
     return json(visit(args, root, "root"))
   }
 
+/** Each way, by the name that `Calls.mangled` reports. One that does not apply gives the plain JSON. */
 export const manglings: Readonly<Record<string, Mangling>> = {
   "code fence": (args) => `\`\`\`json\n${JSON.stringify(args, null, 2)}\n\`\`\``,
   "trailing commas": (args) => write(args, { last: "," }),
@@ -81,13 +84,7 @@ export const manglings: Readonly<Record<string, Mangling>> = {
   "one value for a list": reshape((value, _, inList) =>
     Array.isArray(value) && value.length === 1 && !inList && !Array.isArray(value[0]) ? value[0] : value
   ),
-  "enum case": reshape((value, schema) =>
-    "enum" in schema && typeof value === "string"
-      ? value === value.toUpperCase()
-        ? value.toLowerCase()
-        : value.toUpperCase()
-      : value
-  ),
+  "enum case": reshape((value, schema) => ("enum" in schema && typeof value === "string" ? otherCase(value) : value)),
   "null for optionals": (args, schema) =>
     json({
       ...Object.fromEntries(

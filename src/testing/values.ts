@@ -36,51 +36,70 @@ const formats = new Map<unknown, () => fc.Arbitrary<string>>([
 
 const maxDepth = 5
 
+type Inner = (schema: unknown) => fc.Arbitrary<unknown>
+
+/** The first of `keywords` that holds a number. */
+const bound = (schema: Tool.JsonSchema, ...keywords: Array<string>): number | undefined =>
+  keywords.map((keyword) => schema[keyword]).find(Predicate.isNumber)
+
+const numbers = (schema: Tool.JsonSchema, type: "integer" | "number"): fc.Arbitrary<number> => {
+  const min = bound(schema, "minimum", "exclusiveMinimum") ?? -1e9
+  const max = bound(schema, "maximum", "exclusiveMaximum") ?? 1e15
+  if (type === "number") return fc.double({ min, max, noNaN: true })
+  return fc.integer({ min: Math.ceil(Math.max(min, -1e15)), max: Math.floor(Math.min(max, 1e15)) })
+}
+
+const strings = (schema: Tool.JsonSchema): fc.Arbitrary<string> => {
+  const formatted = formats.get(schema["format"])
+  if (formatted !== undefined) return formatted()
+  if (typeof schema["pattern"] === "string") return fc.stringMatching(new RegExp(schema["pattern"]))
+  const minLength = bound(schema, "minLength") ?? 0
+  return fc.string({ minLength, maxLength: bound(schema, "maxLength") ?? minLength + 20 })
+}
+
+const arrays = (schema: Tool.JsonSchema, inner: Inner, depth: number): fc.Arbitrary<unknown> => {
+  const fixed = schemasIn(schema["prefixItems"])
+  if (fixed.length > 0) return fc.tuple(...fixed.map(inner))
+  const minLength = bound(schema, "minItems") ?? 0
+  if (depth >= maxDepth && minLength === 0) return fc.constant([])
+  return fc.array(inner(schema["items"]), { minLength, maxLength: bound(schema, "maxItems") ?? minLength + 4 })
+}
+
+const objects = (schema: Tool.JsonSchema, inner: Inner, depth: number): fc.Arbitrary<unknown> => {
+  const requiredKeys = requiredOf(schema)
+  const fields = new Map([
+    ...requiredKeys.map((key) => [key, {}] as const),
+    ...propertiesOf(schema).filter(([key]) => depth < maxDepth || requiredKeys.includes(key))
+  ])
+  return fc.record(Object.fromEntries([...fields].map(([key, field]) => [key, inner(field)])), { requiredKeys })
+}
+
 const fromSchema = (given: Tool.JsonSchema, defs: Normal["defs"], depth: number): fc.Arbitrary<unknown> => {
   if (depth > 2 * maxDepth) return fc.constant(null)
   const schema = flatten(given, defs)
-  const inner = (each: unknown): fc.Arbitrary<unknown> => fromSchema(asSchema(each), defs, depth + 1)
-  const bound = (...keywords: Array<string>): number | undefined =>
-    keywords.map((keyword) => schema[keyword]).find(Predicate.isNumber)
-  const [min, max] = [bound("minimum", "exclusiveMinimum"), bound("maximum", "exclusiveMaximum")]
-  const typed = (type: string): fc.Arbitrary<unknown> => {
-    if (type === "integer")
-      return fc.integer({ min: Math.ceil(Math.max(min ?? -1e9, -1e15)), max: Math.floor(Math.min(max ?? 1e15, 1e15)) })
-    if (type === "number") return fc.double({ min: min ?? -1e9, max: max ?? 1e15, noNaN: true })
-    if (type === "boolean" || type === "null") return type === "null" ? fc.constant(null) : fc.boolean()
-    if (type === "string") {
-      const patterned =
-        typeof schema["pattern"] === "string"
-          ? () => fc.stringMatching(new RegExp(String(schema["pattern"])))
-          : undefined
-      const minLength = bound("minLength") ?? 0
-      return (
-        (formats.get(schema["format"]) ?? patterned)?.() ??
-        fc.string({ minLength, maxLength: bound("maxLength") ?? minLength + 20 })
-      )
-    }
-    if (type === "array") {
-      const [fixed, minLength] = [schemasIn(schema["prefixItems"]), bound("minItems") ?? 0]
-      if (fixed.length > 0) return fc.tuple(...fixed.map(inner))
-      return depth >= maxDepth && minLength === 0
-        ? fc.constant([])
-        : fc.array(inner(schema["items"]), { minLength, maxLength: bound("maxItems") ?? minLength + 4 })
-    }
-    const requiredKeys = requiredOf(schema)
-    const fields = new Map([
-      ...requiredKeys.map((key) => [key, {}] as const),
-      ...propertiesOf(schema).filter(([key]) => depth < maxDepth || requiredKeys.includes(key))
-    ])
-    return fc.record(Object.fromEntries([...fields].map(([key, field]) => [key, inner(field)])), { requiredKeys })
+  const inner: Inner = (each) => fromSchema(asSchema(each), defs, depth + 1)
+  const ofType = (type: string): fc.Arbitrary<unknown> => {
+    if (type === "null") return fc.constant(null)
+    if (type === "boolean") return fc.boolean()
+    if (type === "integer" || type === "number") return numbers(schema, type)
+    if (type === "string") return strings(schema)
+    return type === "array" ? arrays(schema, inner, depth) : objects(schema, inner, depth)
   }
-  const [values, branches, types] = [valuesOf(schema), branchesOf(schema), typesOf(schema)]
+  const values = valuesOf(schema)
   if (values !== undefined) return fc.constantFrom(...values)
+  const branches = branchesOf(schema)
   if (branches !== undefined) return fc.oneof(...branches.map(inner))
-  return types.length > 0
-    ? fc.oneof(...types.map(typed))
-    : depth === 0
-      ? typed("object")
-      : fc.jsonValue({ maxDepth: 1 })
+  const types = typesOf(schema)
+  if (types.length > 0) return fc.oneof(...types.map(ofType))
+  return depth === 0 ? ofType("object") : fc.jsonValue({ maxDepth: 1 })
+}
+
+const fromSource = (source: Schema.Schema<unknown>): fc.Arbitrary<unknown> =>
+  Arbitrary.make(source).map((value) => Either.getOrUndefined(Schema.encodeEither(source)(value)))
+
+const fromDocument = (schema: Tool.JsonSchema): fc.Arbitrary<unknown> => {
+  const { defs, root } = normalise(schema)
+  return fromSchema(root, defs, 0)
 }
 
 /** Gives JSON text. Throws for a schema whose valid values are too rare to find. */
@@ -93,18 +112,14 @@ export const argumentsOf = (tool: Tool.Any): fc.Arbitrary<string> => {
       const checked = input.decode(reading.value)
       return reading.longInteger === undefined && (!isReady(checked) || Either.isRight(checked))
     }).pipe(Either.getOrElse(() => false))
-  const makers = [
-    () => Arbitrary.make(source!).map((value) => Either.getOrUndefined(Schema.encodeEither(source!)(value))),
-    () => fromSchema(normalise(tool.inputSchema).root, normalise(tool.inputSchema).defs, 0)
-  ]
-  for (const make of makers) {
-    const texts = Either.getOrUndefined(Either.try(make))?.map((value) => Either.getOrUndefined(toJson(value)) ?? "?")
-    if (
-      texts !== undefined &&
-      Either.getOrUndefined(Either.try(() => fc.sample(texts, { seed: 1, numRuns: 200 }).some(accepts)))
-    )
-      return texts.filter(accepts)
-  }
+  /** Making or sampling an arbitrary throws for a schema that it cannot serve. */
+  const tryWith = (make: () => fc.Arbitrary<unknown>): fc.Arbitrary<string> | undefined =>
+    Either.try(() => {
+      const texts = make().map((value) => Either.getOrUndefined(toJson(value)) ?? "?")
+      return fc.sample(texts, { seed: 1, numRuns: 200 }).some(accepts) ? texts.filter(accepts) : undefined
+    }).pipe(Either.getOrUndefined)
+  const found = (source && tryWith(() => fromSource(source))) ?? tryWith(() => fromDocument(tool.inputSchema))
+  if (found !== undefined) return found
   throw new TypeError(
     `No valid arguments could be made up for ${quote(tool.name)}. Give its schema an \`arbitrary\` annotation, or omit the tool.`
   )

@@ -16,6 +16,7 @@ const literal = (value: unknown): string => printable(JSON.stringify(value))
 const key = (name: string): string => (/^[A-Za-z_$][\w$]*$/.test(name) && name !== "new" ? name : literal(name))
 const indent = (text: string): string => text.replace(/^/gm, "  ")
 const list = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
+const record = (value: unknown): Tool.JsonSchema => (Predicate.isRecord(value) ? value : {})
 
 /** Text from a schema stays inside its comment. */
 const comment = (parts: ReadonlyArray<unknown>): string => {
@@ -24,11 +25,8 @@ const comment = (parts: ReadonlyArray<unknown>): string => {
     .flatMap((part) => part.split(/\r?\n/))
     .filter((line) => line.trim() !== "")
   const safe = lines.map((line) => printable(line).replaceAll("*/", "*\\/"))
-  return safe.length === 0
-    ? ""
-    : safe.length === 1
-      ? `/** ${safe[0]} */\n`
-      : `/**\n${safe.map((line) => ` * ${line}\n`).join("")} */\n`
+  if (safe.length === 0) return ""
+  return safe.length === 1 ? `/** ${safe[0]} */\n` : `/**\n${safe.map((line) => ` * ${line}\n`).join("")} */\n`
 }
 
 const about = (schema: unknown): string => {
@@ -36,11 +34,8 @@ const about = (schema: unknown): string => {
   const tags = constraints.flatMap((keyword) =>
     keyword in schema ? `@${keyword} ${JSON.stringify(schema[keyword])}` : []
   )
-  return comment([
-    [schema["description"], schema["type"] === "integer" ? "@integer" : undefined, ...tags]
-      .filter(Predicate.isString)
-      .join(" ")
-  ])
+  const parts = [schema["description"], schema["type"] === "integer" ? "@integer" : undefined, ...tags]
+  return comment([parts.filter(Predicate.isString).join(" ")])
 }
 
 const join = (members: ReadonlyArray<string>, operator: "|" | "&"): string => {
@@ -51,7 +46,16 @@ const join = (members: ReadonlyArray<string>, operator: "|" | "&"): string => {
 }
 const bare = (type: string): string => (type.startsWith("(") && type.endsWith(")") ? type.slice(1, -1) : type)
 
+/** A schema with no `type` still has one if it has the keywords of one. */
+const typesOf = (schema: Tool.JsonSchema): ReadonlyArray<unknown> | undefined => {
+  if (schema["type"] !== undefined) return [schema["type"]].flat()
+  if ("properties" in schema) return ["object"]
+  return "items" in schema || "prefixItems" in schema ? ["array"] : undefined
+}
+
+/** Prints types, and collects the aliases that they use. */
 class Printer {
+  /** Each name with its declaration. One with none is only reserved. */
   readonly aliases = new Map<string, string>([
     ["Promise", ""],
     ["Array", ""]
@@ -63,7 +67,9 @@ class Printer {
     const base = /^[A-Z]/.test(words) ? words : `Type${words}`
     let name = base
     for (let n = 2; this.aliases.has(name); n++) name = `${base}${n}`
-    this.aliases.set(name, "").set(name, print(name))
+    // Printing can ask for more names.
+    this.aliases.set(name, "")
+    this.aliases.set(name, print(name))
     return name
   }
 
@@ -89,36 +95,23 @@ class Printer {
     const values = "const" in schema ? [schema["const"]] : schema["enum"]
     if (Array.isArray(values)) return join(values.map(literal), "|")
     const each = (members: unknown): Array<string> => list(members).map((member) => this.type(member, document))
-    const implied =
-      "properties" in schema ? ["object"] : "items" in schema || "prefixItems" in schema ? ["array"] : undefined
-    const types = schema["type"] === undefined ? implied : [schema["type"]].flat()
-    const parts = [
-      ...(typeof schema["$ref"] === "string" ? [this.reference(schema, schema["$ref"], document)] : []),
-      ...(types === undefined
-        ? []
-        : [
-            join(
-              types.map((type) => this.single(type, schema, document)),
-              "|"
-            )
-          ]),
-      ...each(schema["allOf"]),
-      ...["anyOf", "oneOf"].flatMap((keyword) => (keyword in schema ? join(each(schema[keyword]), "|") : []))
-    ]
-    return join(
-      parts.filter((part) => part !== "unknown"),
-      "&"
-    )
+    const ref = schema["$ref"]
+    const referenced = typeof ref === "string" ? this.reference(schema, ref, document) : "unknown"
+    const types = typesOf(schema)?.map((type) => this.single(type, schema, document)) ?? ["unknown"]
+    const all = each(schema["allOf"])
+    const unions = ["anyOf", "oneOf"].flatMap((keyword) => (keyword in schema ? join(each(schema[keyword]), "|") : []))
+    const parts = [referenced, join(types, "|"), ...all, ...unions].filter((part) => part !== "unknown")
+    return join(parts, "&")
   }
 
   private single(type: unknown, schema: Tool.JsonSchema, document: Document): string {
     if (type === "object") return this.object(schema, document)
-    if (type !== "array")
-      return type === "integer"
-        ? "number"
-        : ["string", "number", "boolean", "null"].includes(String(type))
-          ? String(type)
-          : "unknown"
+    if (type === "array") return this.array(schema, document)
+    if (type === "integer") return "number"
+    return ["string", "number", "boolean", "null"].find((name) => name === type) ?? "unknown"
+  }
+
+  private array(schema: Tool.JsonSchema, document: Document): string {
     const draft7 = Array.isArray(schema["items"])
     const fixed = list(schema[draft7 ? "items" : "prefixItems"])
     const others = schema[draft7 ? "additionalItems" : "items"]
@@ -126,26 +119,24 @@ class Printer {
     if (fixed.length === 0) return rest
     const least = typeof schema["minItems"] === "number" ? schema["minItems"] : fixed.length
     const members = fixed.map((member, i) => this.type(member, document) + (i < least ? "" : "?"))
-    return `[${[...members, ...(others === false || schema["maxItems"] === fixed.length ? [] : [`...${rest}`])].join(", ")}]`
+    const isClosed = others === false || schema["maxItems"] === fixed.length
+    return `[${(isClosed ? members : [...members, `...${rest}`]).join(", ")}]`
   }
 
   private object(schema: Tool.JsonSchema, document: Document): string {
     const required = list(schema["required"])
-    const fields = Object.entries(Object(schema["properties"])).map(
+    const fields = Object.entries(record(schema["properties"])).map(
       ([name, field]) =>
         `${about(field)}${key(name)}${required.includes(name) ? "" : "?"}: ${bare(this.type(field, document))}`
     )
-    const others =
-      schema["additionalProperties"] ?? Object.values(Object(schema["patternProperties"]))[0] ?? fields.length === 0
+    const [patterned] = Object.values(record(schema["patternProperties"]))
+    const others = schema["additionalProperties"] ?? patterned ?? fields.length === 0
     // An index signature must cover the named fields too.
     if (others !== false)
       fields.push(`[key: string]: ${fields.length === 0 ? bare(this.type(others, document)) : "unknown"}`)
+    if (fields.length === 0) return "{}"
     const line = fields.join("; ")
-    return fields.length === 0
-      ? "{}"
-      : line.length <= 100 && !line.includes("\n")
-        ? `{ ${line} }`
-        : `{\n${indent(fields.join("\n"))}\n}`
+    return line.length <= 100 && !line.includes("\n") ? `{ ${line} }` : `{\n${indent(fields.join("\n"))}\n}`
   }
 }
 
@@ -155,6 +146,7 @@ const schemaOf = (codec: Codec | undefined): Tool.JsonSchema =>
     () => ({})
   )
 
+/** The TypeScript that declares `tools`, with descriptions and bounds as comments. */
 export const declare = (toolkit: Toolkit): string => {
   const printer = new Printer()
   const methods = toolkit.tools.map((tool) => {
@@ -164,7 +156,9 @@ export const declare = (toolkit: Toolkit): string => {
     const optional = ["required", "anyOf", "oneOf", "allOf", "$ref"].every(
       (keyword) => [tool.inputSchema[keyword] ?? []].flat().length === 0
     )
-    const signature = `(input${optional ? "?" : ""}: ${printer.root(tool.inputSchema)}): Promise<${printer.root(schemaOf(output))}>`
+    const input = printer.root(tool.inputSchema)
+    const result = printer.root(schemaOf(output))
+    const signature = `(input${optional ? "?" : ""}: ${input}): Promise<${result}>`
     return `${comment([tool.description, thrown && `@throws {${thrown}}`])}${key(tool.name)}${signature}`
   })
   const aliases = [...printer.aliases.values()].filter((alias) => alias !== "")

@@ -2,11 +2,13 @@
 import * as Effect from "effect/Effect"
 import { Runner } from "./runner.ts"
 
+/** How many scripts may be open, each inside a call of the one before. */
 export const maxNesting = 4
 
 /** A thread's memory outside its heap creeps up with each WebAssembly instance that it makes, so it is replaced in time. */
 const maxRuns = 500
 
+/** Runs at most `size` scripts at once at each level of nesting. */
 export class Pool {
   private readonly all = new Set<Runner>()
   private idle: Array<Runner> = []
@@ -53,13 +55,8 @@ export class Pool {
   private take(): Runner {
     this.idle = this.idle.filter((runner) => runner.dead === undefined)
     // The one that has rested longest has its next VM made, but a spare may still be starting.
-    const [runner = this.spawn()] = this.idle.splice(
-      Math.max(
-        0,
-        this.idle.findIndex(({ isReady }) => isReady)
-      ),
-      1
-    )
+    const firstReady = this.idle.findIndex(({ isReady }) => isReady)
+    const [runner = this.spawn()] = this.idle.splice(Math.max(0, firstReady), 1)
     runner.busy = true
     return runner
   }

@@ -3,11 +3,13 @@ import { createRequire } from "node:module"
 import { Worker } from "node:worker_threads"
 import type { FromWorker, Start, ToWorker } from "../protocol.ts"
 
+/** What the host hears of a running script. */
 export type Report = Exclude<FromWorker, { type: "ready" }> | { readonly type: "died"; readonly cause: unknown }
 
 /** The engine looks at the cancel flag rarely inside slow built-ins, so a worker that does not stop in time is ended. */
 const killAfterMillis = 50
 
+/** A worker thread, which starts at once and runs one script at a time. */
 export class Runner {
   /** Settles when the worker can take a script, or has died. */
   readonly ready: Promise<void>
@@ -31,10 +33,13 @@ export class Runner {
         resolve()
         this.deliver({ type: "died", cause })
       }
-      this.worker.on("message", (message: FromWorker) =>
-        message.type === "ready" ? ((this.isReady = true), resolve()) : this.deliver(message)
-      )
-      this.worker.on("error", die).on("exit", (code) => die(new Error(`The worker exited with code ${code}.`)))
+      this.worker.on("message", (message: FromWorker) => {
+        if (message.type !== "ready") return this.deliver(message)
+        this.isReady = true
+        resolve()
+      })
+      this.worker.on("error", die)
+      this.worker.on("exit", (code) => die(new Error(`The worker exited with code ${code}.`)))
     })
     this.worker.unref()
   }

@@ -8,12 +8,14 @@ import { prepare, whatIsThere } from "./prepare.ts"
 const hostFunctions = ["call", "log", "end", "raced"] as const
 type Entry = "start" | "answer" | "show"
 
+/** A VM that has run the prelude, from which each script's VM is restored. */
 export interface Image {
   readonly wasm: WebAssembly.Module
   readonly snapshot: Snapshot
   readonly entries: Readonly<Record<Entry, number>>
 }
 
+/** Runs the prelude once, for all the scripts of a worker. */
 export const takeSnapshot = async (wasm: WebAssembly.Module): Promise<Image> => {
   const vm = await QuickJS.create({ wasm })
   const stubs = hostFunctions.map((name) => vm.newFunction(name, () => vm.undefined))
@@ -43,6 +45,7 @@ const thrown = (kind: "Syntax" | "Threw" | "ResultNotJson", message: string, sta
   return { kind, message: wellFormed(shorten(message, 2000)) + hint, line: lineIn(stack) }
 }
 
+/** A VM that takes the host's messages one `step` at a time. It serves one script only. */
 export class Machine {
   private vm!: QuickJS
   private verdict: Verdict | undefined
@@ -61,11 +64,15 @@ export class Machine {
     private readonly isCancelled: () => boolean
   ) {}
 
-  static async restore(...args: [Image, Limits, (message: FromWorker) => void, () => boolean]): Promise<Machine> {
-    const machine = new Machine(...args)
-    const [{ snapshot, wasm }, limits] = args
-    machine.vm = await QuickJS.restore(snapshot, {
-      wasm,
+  static async restore(
+    image: Image,
+    limits: Limits,
+    post: (message: FromWorker) => void,
+    isCancelled: () => boolean
+  ): Promise<Machine> {
+    const machine = new Machine(image, limits, post, isCancelled)
+    machine.vm = await QuickJS.restore(image.snapshot, {
+      wasm: image.wasm,
       memoryLimit: limits.maxMemoryBytes,
       maxStackSize: limits.maxStackBytes,
       timezoneOffset: 0,
@@ -126,7 +133,10 @@ export class Machine {
     this.limits = limits
     this.now = now
     const code = prepare(source)
-    if (typeof code !== "string") return void (this.verdict = code)
+    if (typeof code !== "string") {
+      this.verdict = code
+      return
+    }
     const words = seed.match(/.{8}/g)!.map((hex) => vm.newNumber(parseInt(hex, 16) | 0))
     this.invoke("start", vm.evalCode(code, "script"), vm.newString(JSON.stringify(names)), ...words)
   }
@@ -185,7 +195,8 @@ export class Machine {
       return fits ? this.vm.true : this.vm.false
     },
     end: (kind, detail, stack, id) => {
-      const [how, content] = [text(kind), text(detail)]
+      const how = text(kind)
+      const content = text(detail)
       const tooLarge = how === "returned" && content !== undefined && exceedsBytes(content, this.limits.maxResultBytes)
       if (tooLarge) this.verdict ??= { kind: "limit", limit: "maxResultBytes" }
       else if (how === "returned") this.verdict ??= { kind: "returned", json: content }

@@ -63,7 +63,11 @@ let backlog = 0
 let queue = Promise.resolve()
 port.on("message", (message: ToWorker) => {
   backlog++
-  queue = queue.then(() => handle(message)).then(() => void backlog--)
+  queue = queue
+    .then(() => handle(message))
+    .then(() => {
+      backlog--
+    })
 })
 // Warms the parsers, so that the first scripts are not charged for that.
 for (let i = 0; i < 20; i++) prepare("const warm: number = await f({ a: 1 }, [1 + 1])\nreturn warm")

@@ -3,6 +3,7 @@ import { type Options, parse, type Program, tokenizer, tokTypes } from "acorn"
 import { transform } from "sucrase"
 import type { Verdict } from "../protocol.ts"
 
+/** The hint for a script that reaches for something of Node's or a browser's. */
 export const whatIsThere =
   "A script has only the ECMAScript built-ins, `console` and `tools`: no network, files, timers, process or modules."
 
@@ -53,7 +54,9 @@ const uncalledFunctions = (code: string, statements: Program["body"]): Array<str
 const rewrite = (code: string, { body }: Program): string | Verdict => {
   const statements = body.filter(({ type }) => type !== "EmptyStatement")
   const last = statements.at(-1)
-  let [out, at, tail] = ["", 0, ""]
+  let out = ""
+  let at = 0
+  let tail = ""
   const replace = (start: number, end: number, text: string): void => {
     out += code.slice(at, start) + text + blank(code.slice(start, end))
     at = end
@@ -90,6 +93,18 @@ const parseOrNot = (code: string): Program | undefined => {
   }
 }
 
+/** What acorn and sucrase throw. If they run out of stack, it has no `loc`. */
+interface ParserError extends Error {
+  readonly loc?: { readonly line?: number }
+}
+
+const syntaxError = ({ loc, message }: ParserError): Verdict => ({
+  kind: "Syntax",
+  message: `SyntaxError: ${message.replace(/ \(\d+:\d+\)$/, "")}`,
+  line: loc?.line
+})
+
+/** The source of an async function that runs the script, or the syntax error that ends the run. */
 export const prepare = (given: string): string | Verdict => {
   const source = unfence(given.replace(/^\uFEFF/, ""))
     .replace(/^#!.*/, "")
@@ -108,7 +123,6 @@ export const prepare = (given: string): string | Verdict => {
       }
     return rewrite(code, parseBody(code))
   } catch (error) {
-    const { loc, message }: { loc?: { line?: number }; message?: string } = Object(error)
-    return { kind: "Syntax", message: `SyntaxError: ${message?.replace(/ \(\d+:\d+\)$/, "")}`, line: loc?.line }
+    return syntaxError(error instanceof Error ? error : new Error(String(error)))
   }
 }
