@@ -14,6 +14,7 @@ import { fields } from "../../../wire/internal/index.ts"
 import type { Flight, Question } from "./flight.ts"
 import type { ParkedCalls } from "./parked.ts"
 
+/** How one call's requests for approval are answered. */
 export type Decide = Approver["Type"]["decide"]
 
 const maxTimerMillis = 2 ** 31 - 1
@@ -49,6 +50,7 @@ const deny = (reason?: string): Approver.Decision => ({ _tag: "Deny", reason })
 
 const decisionOf = (answer: unknown): Approver.Decision => (isApproval(answer) ? { _tag: "Approve" } : deny())
 
+/** Denies every request, for a client that has no elicitation. */
 export const cannotAsk: Decide = (requests) =>
   Effect.succeed(requests.map(() => deny("It needs approval, and this client cannot ask for it.")))
 

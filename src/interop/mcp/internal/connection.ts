@@ -32,6 +32,7 @@ const disconnected = (sent: boolean, cause: unknown): McpDisconnected => {
   return Object.assign(new McpDisconnected({ message, sent }), { cause })
 }
 
+/** Connects and lists the tools. Until the scope closes, it follows changes to the list and replaces a lost link. */
 export const open = (config: Config): Effect.Effect<Connection, McpStartFailed, Scope.Scope> =>
   Effect.gen(function* () {
     // One pending signal is enough, since a refresh reads the whole list.

@@ -7,6 +7,7 @@ import type { Approver } from "../../../internal/contract/index.ts"
 import type { Answered } from "../../internal/gateway.ts"
 import { ProgressSender } from "./progress.ts"
 
+/** A call's requests for approval, with the way to answer them. */
 export interface Question {
   readonly requests: ReadonlyArray<Approver.Request>
   readonly answer: (decisions: ReadonlyArray<Approver.Decision>) => void
@@ -15,6 +16,7 @@ export interface Question {
 /** `undefined` if the server stopped before the call could end. */
 export type Turn = Question | Answered | undefined
 
+/** A running call, which can outlast the request that started it. */
 export class Flight {
   readonly controller = new AbortController()
   /** Absent between two requests. */

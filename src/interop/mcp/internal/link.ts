@@ -9,6 +9,7 @@ import { McpStartFailed } from "../failures.ts"
 import { tidy } from "./tidy.ts"
 import { transportOf } from "./transports.ts"
 
+/** Where a server is, and how to treat it. */
 export type Config = (Command | Endpoint) & Options
 
 /** Our own deadlines apply, so the SDK's is set to the longest that a timer takes. */
@@ -25,6 +26,7 @@ const negotiationOf = (protocol: Options["protocol"]): "auto" | "legacy" | { pin
   return protocol === "2025-11-25" ? "legacy" : { pin: protocol }
 }
 
+/** One client of the SDK with its transport. Once it is dead, make another. */
 export class Link {
   client: Client
   /** Set once no call can go over it. */

@@ -51,6 +51,7 @@ const outputSchemaOf = (tool: Tool.Any): Tool.JsonSchema | undefined => {
   return schema !== undefined && constrains(schema) ? shapeOf(schema) : undefined
 }
 
+/** A tool as `tools/list` gives it. */
 export const list = (tool: Tool.Any): Listed => {
   const outputSchema = outputSchemaOf(tool)
   return sanitise({
@@ -74,6 +75,7 @@ const blockOf = ({ data, mediaType: mimeType, name = "attachment" }: Media): Con
 /** The official clients drop the connection at a message of 10 MiB. */
 const maxResultBytes = 9 * 2 ** 20
 
+/** An outcome as `tools/call` gives it. */
 export const resultOf = ({ json, outcome }: Answered, listed: Listed | undefined): CallToolResult => {
   const text = { type: "text", text: outcome.text } as const
   const succeeded = outcome._tag === "Success"

@@ -6,8 +6,10 @@ import * as FiberId from "effect/FiberId"
 import { canonical, randomId } from "../../../internal/base/index.ts"
 import type { Flight, Question } from "./flight.ts"
 
+/** The name and arguments in a `tools/call` request. */
 export type Params = CallToolRequest["params"]
 
+/** A call, and the question that it waits on. */
 export interface Waiting {
   readonly flight: Flight
   readonly question: Question
@@ -23,6 +25,7 @@ const maxParked = 1000
 
 const identify = ({ arguments: args, name }: Params): string => canonical([name, args ?? {}])
 
+/** Keeps each waiting call under a random state, for a limited time. */
 export class ParkedCalls {
   private readonly entries = new Map<string, Entry>()
 

@@ -24,6 +24,7 @@ const reportOf = (update: unknown): Report => {
   return isReport(update) ? update : {}
 }
 
+/** Sends the progress of one request, if its client asked for that. */
 export class ProgressSender {
   private last: number | undefined
   private readonly unsent = new Set<Promise<unknown>>()

@@ -57,6 +57,7 @@ const refuse = (response: ServerResponse, [status, message]: Refusal): void => {
   response.end(JSON.stringify({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }))
 }
 
+/** Listens until the scope closes, and gives the endpoint's URL. */
 export const serve = <K extends Toolkit>(
   toolkit: K,
   options: HttpOptions<K>

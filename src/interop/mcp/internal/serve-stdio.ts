@@ -32,6 +32,7 @@ const ownStreams: Effect.Effect<Streams, never, Scope.Scope> = Effect.gen(functi
   return { input: stdin, output }
 })
 
+/** Serves until the input ends. */
 export const serve = <K extends Toolkit>(toolkit: K, options: StdioOptions<K>): Effect.Effect<void> =>
   Effect.scoped(
     Effect.gen(function* () {

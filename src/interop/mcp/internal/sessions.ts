@@ -5,6 +5,7 @@ import { randomId } from "../../../internal/base/index.ts"
 /** Clients often leave without ending their session, so beyond this many the one that was used least lately goes. */
 const maxSessions = 1000
 
+/** Routes each request to the server of its session. Past the limit, the session unused for longest is closed. */
 export class Sessions {
   /** In order of last use. */
   private readonly open = new Map<string, Transport>()
