@@ -15,6 +15,10 @@ it("reads block comments and trailing commas, and leaves what looks like a comme
   expect(await read(text)).toMatchObject([["a", { command: "x", args: ["http://a/*b*/"] }]])
 })
 
+it("reads a config that was copied with its code fence", async () => {
+  expect(await read(`\`\`\`json\r\n${withEntry("")}\r\n\`\`\`\r\n`)).toMatchObject([["a", { command: "x" }]])
+})
+
 it("passes a number on as it was written", async () => {
   const text = withEntry('"args": [1.10, 123456789012345678, true]')
   expect(await read(text)).toMatchObject([["a", { args: ["1.10", "123456789012345678", "true"] }]])

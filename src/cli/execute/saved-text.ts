@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import { createParser } from "eventsource-parser"
 import { messageOf, oneLine, quote, readJson } from "../../internal/base/index.ts"
 import { parseExact } from "../../wire/internal/index.ts"
-import { CommandError } from "../shell/index.ts"
+import { CommandError, withoutFence } from "../shell/index.ts"
 
 const parse = (text: string): Either.Either<unknown, unknown> => Either.try(() => parseExact(text))
 
@@ -47,8 +47,7 @@ const unwrap = (saved: string): string => {
     .trim()
   if (text.endsWith("\u001a")) text = text.slice(0, -1).trim()
   while (/^HTTP\/[\d.]+ \d{3}/.test(text) && text.includes("\n\n")) text = text.slice(text.indexOf("\n\n")).trim()
-  const fenced = text.startsWith("```") && text.endsWith("```") && text.includes("\n")
-  return fenced ? text.slice(text.indexOf("\n"), -3).trim() : text
+  return withoutFence(text).trim()
 }
 
 /** Throws a `CommandError` that says where the text is not JSON. */

@@ -45,3 +45,10 @@ export const readInput = async (paths: ReadonlyArray<string>, what: string): Pro
     throw new CommandError("input", `Cannot read ${source}: ${known ?? messageOf(error)}`)
   }
 }
+
+/** Takes off a code fence that was copied along with the text. The lines keep their numbers. */
+export const withoutFence = (text: string): string => {
+  const trimmed = text.trim()
+  if (!trimmed.startsWith("```") || !trimmed.endsWith("```") || !trimmed.includes("\n")) return text
+  return text.trimEnd().slice(0, -3).replace(/```.*/, "")
+}

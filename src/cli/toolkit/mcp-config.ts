@@ -7,7 +7,7 @@ import { formatIssues, quote } from "../../internal/base/index.ts"
 import { flatten } from "../../internal/schemas/index.ts"
 import { McpClient } from "../../interop/mcp/index.ts"
 import * as Toolkit from "../../Toolkit.ts"
-import { CommandError, readInput } from "../shell/index.ts"
+import { CommandError, readInput, withoutFence } from "../shell/index.ts"
 import { readJsonc } from "./read-jsonc.ts"
 
 /** A number arrives as a string. */
@@ -84,7 +84,8 @@ export const readConfig = async (path: string): Promise<Array<NamedServer>> => {
   const text = await readInput([path], "config").catch((error: CommandError) => {
     throw new CommandError("usage", error.message)
   })
-  const file = Either.getOrThrowWith(Either.flatMap(readJsonc(text), decodeFile), refuse)
+  const json = readJsonc(withoutFence(text))
+  const file = Either.getOrThrowWith(Either.flatMap(json, decodeFile), refuse)
   const entries = Object.entries(file.mcpServers ?? file.servers ?? {})
   const enabled = entries.filter(([, { disabled }]) => disabled !== true)
   if (enabled.length === 0)
