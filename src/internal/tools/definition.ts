@@ -79,11 +79,12 @@ export const revise = <T extends Tool.Any>(tool: T, changes: Partial<Definition>
 export const wrap = <T extends Tool.Any>(tool: T, middleware: Middleware): T =>
   revise(tool, { middleware: [...definitionOf(tool).middleware, middleware] })
 
-/** Adds a judge of each call. The result's type says so, since the tool can now be denied. */
-export const addGate = <Name extends string, I, O, E, R>(
-  tool: Tool.Tool<Name, I, O, E, R, Tool.Gate>,
-  gate: (input: unknown) => Judgement
-): Tool.Tool<Name, I, O, E, R, "asks"> =>
-  build(tool, { ...definitionOf(tool), gates: [...definitionOf(tool).gates, gate] })
+/** Makes every call wait for the approver, whatever the rules allow. */
+export const alwaysAsk = <Name extends string, I, O, E, R>(
+  tool: Tool.Tool<Name, I, O, E, R, Tool.Gate>
+): Tool.Tool<Name, I, O, E, R, "asks"> => {
+  const definition = definitionOf(tool)
+  return build(tool, { ...definition, gates: [...definition.gates, () => ({ verdict: "ask", mandatory: true })] })
+}
 
 export const rename = (tool: Tool.Any, name: string): Tool.Any => build({ ...tool, name }, definitionOf(tool))

@@ -1,7 +1,7 @@
 /** What a tool and a toolkit hold. */
 export { define, defineExternal, definePromise, defineWithContext } from "./define.ts"
 export {
-  addGate,
+  alwaysAsk,
   type Definition,
   definitionOf,
   type Handler,
