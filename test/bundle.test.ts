@@ -49,3 +49,35 @@ it("the check finds a global of Node's after Effect's own code", async () => {
   const source = `export * from "effect-toolcall"; export const bytes = Buffer.from(process.title)`
   expect(await needs(source)).toEqual(["Buffer", "process"])
 })
+
+const loadsJournal = async (entry: string) => {
+  const stdin = { contents: `export * from "effect-toolcall${entry}"`, resolveDir: root }
+  const external = ["effect/*", "@effect/*", "@modelcontextprotocol/*", "ai"]
+  const { metafile } = await build({
+    stdin,
+    external,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    metafile: true,
+    write: false
+  })
+  return Object.keys(metafile.inputs).some((path) => path.includes("internal/journal/"))
+}
+
+it("only the entry points whose runs can pause load the journal", async () => {
+  const entries = [
+    "",
+    "/wire",
+    "/code-mode",
+    "/promise",
+    "/testing",
+    "/mcp",
+    "/ai-sdk",
+    "/effect-ai",
+    "/agent",
+    "/durable"
+  ]
+  const loads = await Promise.all(entries.map(loadsJournal))
+  expect(entries.filter((_, index) => loads[index])).toEqual(["/agent", "/durable"])
+})

@@ -1,0 +1,58 @@
+import { expect, it } from "@effect/vitest"
+import { Effect, Layer, Schema } from "effect"
+import { Agent, type Message } from "effect-toolcall/agent"
+import { Approver } from "effect-toolcall"
+import { Durable } from "effect-toolcall/durable"
+import { ScriptedModel } from "effect-toolcall/testing"
+import { act, bank } from "../support/bank.ts"
+import { scratch } from "../support/cli.ts"
+import { silent } from "../support/core.ts"
+import { freshStore } from "../support/stores.ts"
+
+const { folder } = scratch()
+
+const turns: Array<ScriptedModel.Turn> = [
+  // A tool whose group is off, a name in the wrong case, a repeat, and a failure.
+  {
+    calls: [act("pay", 1), act("STAMP", 1), ...[1, 2].map(() => ({ ...act("stamp", 2), id: "twice" })), act("frozen")]
+  },
+  { calls: [{ name: "enable_tools", arguments: { groups: ["money"] } }, act("wipe", 3)], reasoning: "Hm." },
+  { text: "An answer, but not through the tool." },
+  { calls: [{ name: "final_answer", arguments: { paid: false } }] }
+]
+
+const setUp = () => {
+  const read: Array<ReadonlyArray<Message>> = []
+  const model = ScriptedModel.layer(
+    turns.map((turn) => ({ messages }) => {
+      read.push(messages)
+      return turn
+    })
+  )
+  const groups = { money: { description: "Moves money.", tools: ["pay" as const] } }
+  return { model, read, options: { toolkit: bank().toolkit, groups, output: Schema.Struct({ paid: Schema.Boolean }) } }
+}
+
+it.live("what a durable run reports as its messages is what the model read, and what Agent.run reports", () =>
+  Effect.gen(function* () {
+    const { model, options, read } = setUp()
+    const job = Durable.agent("bank", options)
+    const store = yield* freshStore(folder)
+    const [done, status] = yield* Effect.gen(function* () {
+      yield* Durable.start(job, "run", { prompt: "Go" })
+      yield* Durable.answer((yield* Durable.untilIdle("run")).pending[0]!, { _tag: "Approve", arguments: { n: 4 } })
+      return [yield* Durable.await(job, "run"), yield* Durable.status("run")] as const
+    }).pipe(Effect.provide(Layer.provide(Durable.layer({ store, jobs: [job] }), model)), silent)
+
+    expect(read).toHaveLength(4)
+    for (const messages of read) expect(done.messages.slice(0, messages.length)).toEqual(messages)
+    expect(done.messages[2]!.content).toContain('call enable_tools with the group "money"')
+    expect(done.outcomes[0]!.text).toBe(done.messages[2]!.content)
+    expect(status.messages).toEqual(done.messages)
+
+    const plain = setUp()
+    const approver = Approver.each(() => Effect.succeed({ _tag: "Approve", arguments: { n: 4 } }))
+    const run = yield* Effect.provide(Agent.run({ ...plain.options, prompt: "Go" }), [plain.model, approver])
+    expect(done.messages).toEqual(run.messages)
+  })
+)
