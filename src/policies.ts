@@ -6,7 +6,7 @@ import type * as Layer from "effect/Layer"
 import * as Schedule from "effect/Schedule"
 import { quote } from "./internal/base/index.ts"
 import type { Any, Gate, Invocation, Tool } from "./internal/contract/Tool.ts"
-import { alwaysAsk, definitionOf, type Middleware, revise, wrap } from "./internal/tools/index.ts"
+import { alwaysAsk, definitionOf, gated, type Middleware, revise, wrap } from "./internal/tools/index.ts"
 
 /**
  * Runs a handler again after a typed failure or a rejected promise, for as long as `schedule` and the tool's deadline
@@ -89,4 +89,4 @@ export const provide: {
 /** Makes every call wait for the `Approver`. No allow rule and no earlier approval clears it. */
 export const requireApproval = <Name extends string, I, O, E, R, G extends Gate = never>(
   self: Tool<Name, I, O, E, R, G>
-): Tool<Name, I, O, E, R, "asks"> => alwaysAsk(self)
+): Tool<Name, I, O, E, R, "asks"> => gated(self, alwaysAsk)

@@ -45,7 +45,7 @@ export interface Options<J extends Job = Job> {
   readonly shutdownTimeout?: Duration.DurationInput | undefined
 }
 
-/** `Blocked` is a run whose tools have changed. The last three have ended. */
+/** `Blocked` is a run whose tools have changed, or whose journal is damaged. The last three have ended. */
 export type Status = "Running" | "Paused" | "Blocked" | "Done" | "Failed" | "Cancelled"
 
 /** A run, without its messages. */

@@ -21,13 +21,16 @@ export type View = (
 
 export interface Judgement {
   readonly verdict: "allow" | "ask" | "deny"
+  /** What the model reads of a denial. */
   readonly reason?: string | undefined
+  /** No earlier approval clears it. */
   readonly mandatory?: boolean
 }
 
 export interface Definition {
   /** The same object through every wrapper and rename. */
   readonly identity: object
+  /** Each judges a decoded call, and the strictest wins. If one throws, the call is denied. */
   readonly gates: ReadonlyArray<(input: unknown) => Judgement>
   /** What a gate would ask about is denied. */
   readonly unattended: boolean
@@ -42,7 +45,9 @@ export interface Definition {
   readonly view?: View
   readonly failure: Codec | undefined
   readonly exposeErrors: boolean
+  /** It runs alone in its batch. */
   readonly exclusive: boolean
+  /** Each gives keys. Calls that share one run one at a time. */
   readonly locks: ReadonlyArray<(input: unknown) => string | ReadonlyArray<string>>
   /** Innermost first. */
   readonly middleware: ReadonlyArray<Middleware>
@@ -79,12 +84,13 @@ export const revise = <T extends Tool.Any>(tool: T, changes: Partial<Definition>
 export const wrap = <T extends Tool.Any>(tool: T, middleware: Middleware): T =>
   revise(tool, { middleware: [...definitionOf(tool).middleware, middleware] })
 
-/** Makes every call wait for the approver, whatever the rules allow. */
-export const alwaysAsk = <Name extends string, I, O, E, R>(
-  tool: Tool.Tool<Name, I, O, E, R, Tool.Gate>
-): Tool.Tool<Name, I, O, E, R, "asks"> => {
-  const definition = definitionOf(tool)
-  return build(tool, { ...definition, gates: [...definition.gates, () => ({ verdict: "ask", mandatory: true })] })
-}
+/** Adds a judge of each call. `G` says what the tool's gates can do from then on, this one included. */
+export const gated = <Name extends string, I, O, E, R, G extends Tool.Gate>(
+  tool: Tool.Tool<Name, I, O, E, R, Tool.Gate>,
+  gate: (input: unknown) => Judgement
+): Tool.Tool<Name, I, O, E, R, G> => build(tool, { ...definitionOf(tool), gates: [...definitionOf(tool).gates, gate] })
+
+/** A gate that sends every call to the approver, whatever the rules allow. */
+export const alwaysAsk = (): Judgement => ({ verdict: "ask", mandatory: true })
 
 export const rename = (tool: Tool.Any, name: string): Tool.Any => build({ ...tool, name }, definitionOf(tool))

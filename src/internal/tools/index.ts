@@ -4,6 +4,7 @@ export {
   alwaysAsk,
   type Definition,
   definitionOf,
+  gated,
   type Handler,
   isTool,
   type Judgement,

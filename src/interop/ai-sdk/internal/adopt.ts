@@ -4,7 +4,7 @@ import * as Predicate from "effect/Predicate"
 import { messageOf, quote } from "../../../internal/base/index.ts"
 import type * as Tool from "../../../internal/contract/Tool.ts"
 import type { Toolkit } from "../../../internal/contract/Toolkit.ts"
-import { alwaysAsk, assemble, defineExternal, definePromise } from "../../../internal/tools/index.ts"
+import { alwaysAsk, assemble, defineExternal, definePromise, gated } from "../../../internal/tools/index.ts"
 import type { ToolkitOptions } from "./types.ts"
 import { viewThrough } from "./model-output.ts"
 import { askWhen } from "./needs-approval.ts"
@@ -68,7 +68,7 @@ const adoptOne = (name: string, source: Source, options: ToolkitOptions): Tool.A
   const { needsApproval, toModelOutput } = source
   const plain = define(name, source, options, context)
   const tool = toModelOutput === undefined ? plain : viewThrough(plain, toModelOutput.bind(source))
-  if (typeof needsApproval !== "function") return needsApproval === true ? alwaysAsk(tool) : tool
+  if (typeof needsApproval !== "function") return needsApproval === true ? gated(tool, alwaysAsk) : tool
   return askWhen(tool, async (input) => {
     // A verdict that rests on messages which we do not have must not let the call through.
     let blind = false
