@@ -1,5 +1,6 @@
-/** Tells what kind of failure a provider's error is. */
-import { fields, idOf, string } from "../wire/internal/index.ts"
+/** Tells what a server's error means. */
+import { shorten, snapshot } from "../internal/base/index.ts"
+import { decodeError } from "../wire/internal/index.ts"
 import {
   ModelAuthenticationFailed,
   ModelBadRequest,
@@ -12,16 +13,18 @@ import {
   ModelServerError,
   ModelTimeout
 } from "./ModelError.ts"
+import { CallRejected, type ErrorResponse } from "./provider.ts"
+import { safeLine, scrub } from "./secrets.ts"
 
 const quota =
   /^(?:insufficient_quota|credit_balance_exhausted|(?:organization|project)_(?:spend|usage)_limit_exceeded|enforced_spend_limit_reached|billing_hard_limit_reached)$/
 const tooLong =
   /context.length|context window|context size|prompt is too long|exceeds the maximum number of tokens|too many (?:input )?tokens/i
 
-const retryAfter = (headers: Headers, error: unknown, now: number): number | undefined => {
+const retryAfter = ({ error, headers }: ErrorResponse, now: number): number | undefined => {
   const after = headers.get("retry-after") ?? ""
-  // Gemini puts the delay in the body.
-  const inBody = /"retryDelay":"([\d.]+)s"/.exec(JSON.stringify(error) ?? "")?.[1] ?? ""
+  // Gemini puts the delay in the body, and gateways nest that body as they like.
+  const inBody = /"retryDelay":"([\d.]+)s"/.exec(JSON.stringify(snapshot(error)) ?? "")?.[1] ?? ""
   const candidates = [
     parseFloat(headers.get("retry-after-ms") ?? ""),
     /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now,
@@ -31,32 +34,51 @@ const retryAfter = (headers: Headers, error: unknown, now: number): number | und
   return millis === undefined ? undefined : Math.max(0, millis)
 }
 
-/** `error` is the provider's error object, if the body had one. For one inside a stream, `status` is 200. */
-export const classify = (
-  status: number,
-  headers: Headers,
-  error: unknown,
-  message: string,
-  now: number
-): ModelError => {
-  const { code, details, status: label, type } = fields(error)
-  const codes = [idOf(code), string(type), string(label), string(fields(details)["error_code"])].filter(
-    (each) => each !== ""
-  )
-  const has = (pattern: RegExp): boolean => codes.some((each) => pattern.test(each))
-  const effective = status === 200 && typeof code === "number" ? code : status
-  const known = { message, status, providerCode: codes[0], retryAfterMillis: retryAfter(headers, error, now) }
+/** The first rule that fits decides. A `status` of 200 is an error inside a stream. */
+const classOf = (status: number, codes: ReadonlyArray<string>, message: string) => {
+  const has = (pattern: RegExp): boolean => codes.some((code) => pattern.test(code))
   // By code alone: Gemini's passing 429 has the same words as OpenAI's lasting one.
-  if (has(quota) || effective === 402) return new ModelQuotaExhausted(known)
-  if (effective === 429 || (effective === 200 && has(/rate_limit|slow_down/))) return new ModelRateLimited(known)
-  if (has(tooLong) || tooLong.test(message) || effective === 413) return new ModelContextTooLong(known)
-  if (has(/content_filter|content_policy/)) return new ModelContentFiltered(known)
-  if (effective === 401 || effective === 403 || has(/invalid_api_key|authentication/))
-    return new ModelAuthenticationFailed(known)
-  if (has(/model_not_found/) || effective === 404 || (effective >= 300 && effective < 400) || effective === 0)
-    return new ModelConfigError(known)
-  if (effective === 408) return new ModelTimeout(known)
-  return effective >= 500 || effective === 409 || (effective === 200 && !has(/invalid/))
-    ? new ModelServerError(known)
-    : new ModelBadRequest(known)
+  if (has(quota) || status === 402) return ModelQuotaExhausted
+  if (status === 429 || (status === 200 && has(/rate_limit|slow_down/))) return ModelRateLimited
+  if (has(tooLong) || tooLong.test(message) || status === 413) return ModelContextTooLong
+  if (has(/content_filter|content_policy/)) return ModelContentFiltered
+  if (status === 401 || status === 403 || has(/invalid_api_key|authentication/)) return ModelAuthenticationFailed
+  if (has(/model_not_found/) || status === 404 || (status >= 300 && status < 400) || status === 0)
+    return ModelConfigError
+  if (status === 408) return ModelTimeout
+  if (status >= 500 || status === 409 || (status === 200 && !has(/invalid/))) return ModelServerError
+  return ModelBadRequest
 }
+
+/** The failure that a server's error stands for, with no key in it. */
+export const classify = (response: ErrorResponse, now: number): ModelError | CallRejected => {
+  const { detail, status } = response
+  const secrets = response.secrets === "unknown" ? [] : response.secrets
+  const error = decodeError(response.error)
+  // Groq checks calls itself, and reports the model's mistake as ours.
+  if (error.code === "tool_use_failed") {
+    const text = shorten(scrub(error.failed_generation, secrets), 10_000)
+    return new CallRejected({ reason: scrub(error.message, secrets), text })
+  }
+
+  const codes = [String(error.code), error.type, error.status, error.details.error_code].filter((code) => code !== "")
+  const providerCode = codes[0] === undefined ? undefined : scrub(codes[0], secrets)
+  const message = `${status === 200 ? "" : `HTTP ${status}. `}${safeLine(detail, secrets, 2200)}`
+  // Inside a stream, the code may be the status that the error would have had.
+  const Failure = classOf(status === 200 && typeof error.code === "number" ? error.code : status, codes, message)
+  // Servers quote a wrong key back, and one that we do not know cannot be taken out.
+  if (Failure === ModelAuthenticationFailed && response.secrets === "unknown") {
+    const withheld = "The provider refused the key: it is missing, wrong, or not allowed this."
+    return new ModelAuthenticationFailed({ message: withheld, status, providerCode })
+  }
+  return new Failure({ message, status, providerCode, retryAfterMillis: retryAfter(response, now) })
+}
+
+/** What the server says of trying again. The header of a reply that began well says nothing of a later error. */
+export const shouldRetry = ({ headers, status }: ErrorResponse): boolean | undefined => {
+  const advice = status === 200 ? null : headers.get("x-should-retry")
+  return advice === null ? undefined : advice === "true"
+}
+
+/** Gemini checks calls itself, and ends the reply over a bad one with this finish reason. */
+export const isMalformedCall = (finishReason: string): boolean => /malformed_function_call/i.test(finishReason)

@@ -1,4 +1,15 @@
-export { classify } from "./classify.ts"
-export { type Advice, withRetries } from "./retry.ts"
-export { reveal } from "./secrets.ts"
-export { scopedSignal, within } from "./waiting.ts"
+export { isMalformedCall } from "./classify.ts"
+export { makeModel } from "./make-model.ts"
+export {
+  alive,
+  CallRejected,
+  ErrorResponse,
+  type Finished,
+  type Provider,
+  type ProviderFailure,
+  type ProviderRequest,
+  type ReplyEvent,
+  type ReplyStream
+} from "./provider.ts"
+export { reveal, safeLine, type Secret } from "./secrets.ts"
+export { cannotRequest, connectionFailed, scopedSignal } from "./transport.ts"

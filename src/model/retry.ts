@@ -1,48 +1,43 @@
-/** Tries a request to a model again. It repeats only the request, so it can never repeat a tool. */
-import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
-import * as Random from "effect/Random"
-import type { Model } from "./Model.ts"
+/** When to try a request again. Only the request is repeated, so a retry can never repeat a tool. */
+import * as Schedule from "effect/Schedule"
 import type { ModelError } from "./ModelError.ts"
 
-/** An attempt sets `shouldRetry` to the provider's `x-should-retry` header. */
-export interface Advice {
-  shouldRetry: string | null
+/** One try that failed. */
+export interface FailedAttempt {
+  readonly error: ModelError
+  /** The server's `x-should-retry` header, if it sent one. */
+  readonly shouldRetry?: boolean | undefined
 }
 
-const transient: ReadonlyArray<ModelError["_tag"]> = [
+const transient: ReadonlySet<ModelError["_tag"]> = new Set([
   "ModelNetworkError",
   "ModelTimeout",
   "ModelRateLimited",
   "ModelServerError"
-]
+])
+
 const maxWaitMillis = 60_000
 
-/** How long to wait before another try, or `undefined` for none. `random` is from 0 to 1. */
-const delayOf = (error: ModelError, { shouldRetry }: Advice, retries: number, random: number): number | undefined => {
-  const retry =
-    shouldRetry === null || error._tag === "ModelQuotaExhausted"
-      ? transient.includes(error._tag)
-      : shouldRetry === "true"
-  const asked = "retryAfterMillis" in error ? error.retryAfterMillis : undefined
+const askedWait = ({ error }: FailedAttempt): number | undefined =>
+  "retryAfterMillis" in error ? error.retryAfterMillis : undefined
+
+const isWorthRetrying = (attempt: FailedAttempt): boolean => {
+  if (attempt.error._tag === "ModelQuotaExhausted") return false
   // A longer wait is the caller's to decide on. Trying sooner would only be refused again.
-  if (!retry || (asked ?? 0) > maxWaitMillis) return undefined
-  return asked ?? Math.min(500 * 2 ** retries, 8000) * (1 - random / 4)
+  if ((askedWait(attempt) ?? 0) > maxWaitMillis) return false
+  return attempt.shouldRetry ?? transient.has(attempt.error._tag)
 }
 
-export const withRetries = (
-  { onDelta }: Model.Request,
-  maxRetries: number | undefined,
-  attempt: (advice: Advice) => Effect.Effect<Model.Response, ModelError>
-): Effect.Effect<Model.Response, ModelError> =>
-  Effect.gen(function* () {
-    for (let retries = 0; ; retries++) {
-      const advice: Advice = { shouldRetry: null }
-      const result = yield* Effect.either(attempt(advice))
-      if (Either.isRight(result)) return result.right
-      const delay = delayOf(result.left, advice, retries, yield* Random.next)
-      if (delay === undefined || retries >= (maxRetries ?? 2)) return yield* result.left
-      onDelta?.({ _tag: "Restarted" })
-      yield* Effect.sleep(delay)
-    }
-  })
+/** From half a second, doubling to eight, less up to a quarter so that many clients do not come back together. */
+const backoff: Schedule.Schedule<unknown, FailedAttempt> = Schedule.exponential("500 millis").pipe(
+  Schedule.union(Schedule.spaced("8 seconds")),
+  Schedule.jitteredWith({ min: 0.75, max: 1 })
+)
+
+/** Waits as long as the server asks, or else backs off. It ends at the first failure that would only come again. */
+export const retrySchedule = (maxRetries = 2): Schedule.Schedule<unknown, FailedAttempt> =>
+  Schedule.passthrough(backoff).pipe(
+    Schedule.modifyDelay((attempt, delay) => askedWait(attempt) ?? delay),
+    Schedule.whileInput(isWorthRetrying),
+    Schedule.intersect(Schedule.recurs(maxRetries))
+  )

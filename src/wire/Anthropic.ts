@@ -3,16 +3,16 @@ import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
 import type { Toolkit } from "../internal/contract/Toolkit.ts"
 import {
-  AnthropicAssembler,
+  anthropicBody,
+  anthropicStream,
   assembleWith,
   declare,
-  exchanges,
   type ImageType,
   isReplayable,
+  nextTurn,
   type ObjectSchema,
   parseWith,
   type Parts,
-  readAnthropic,
   sanitise,
   toPart,
   weave
@@ -62,13 +62,12 @@ export const check = (toolkit: Toolkit, options?: ToolOptions): Array<Finding> =
 
 /** Reads a response body. Given as JSON text, it keeps the digits of integers beyond 2^53. */
 export const parse = (body: unknown): Effect.Effect<Reply, InvalidReply | ProviderError> =>
-  parseWith(body, readAnthropic, "an Anthropic message with `content`")
+  parseWith(anthropicBody, body)
 
 /** Assembles a stream of events, parsed or as JSON text. */
 export const parseStream = <E, R>(
   events: Stream.Stream<unknown, E, R>
-): Effect.Effect<Reply, InvalidReply | ProviderError | E, R> =>
-  assembleWith(events, () => new AnthropicAssembler(), "Anthropic events such as `message_start`")
+): Effect.Effect<Reply, InvalidReply | ProviderError | E, R> => assembleWith(anthropicStream, events)
 
 const parts: Parts<Part> = {
   maxImageChars: 5 * 1024 * 1024,
@@ -83,8 +82,8 @@ const parts: Parts<Part> = {
  * A call without an outcome is answered all the same. An outcome without a call throws a `TypeError`.
  */
 export const messages = (reply: Reply, outcomes: ReadonlyArray<Result>, options?: MessageOptions): Array<Message> => {
-  const paired = exchanges(reply, outcomes, /^[\w-]{1,64}$/, options?.history)
-  const blocks = weave(reply, paired, {
+  const turn = nextTurn(reply, outcomes, /^[\w-]{1,64}$/, options?.history)
+  const blocks = weave(turn, {
     name: "anthropic",
     plain: parts.text,
     callId: (block) => (block["type"] === "tool_use" ? block["id"] : undefined),
@@ -94,10 +93,10 @@ export const messages = (reply: Reply, outcomes: ReadonlyArray<Result>, options?
   const content = blocks.slice(0, blocks.findLastIndex((block) => !String(block["type"]).endsWith("thinking")) + 1)
   if (content.length === 0) return []
   const assistant = { role: "assistant", content } as AssistantMessage // The provider's own blocks go back unread.
-  if (paired.length === 0) return sanitise([assistant])
+  if (turn.exchanges.length === 0) return sanitise([assistant])
 
   const trailing: Array<Part> = []
-  const results = paired.map(({ id, isError, media, text }): UserMessage["content"][number] => {
+  const results = turn.exchanges.map(({ id, isError, media, text }): UserMessage["content"][number] => {
     const result = { type: "tool_result", tool_use_id: id, content: text } as const
     const attached = media.map((item) => toPart(item, parts))
     if (!isError) return attached.length === 0 ? result : { ...result, content: [parts.text(text), ...attached] }

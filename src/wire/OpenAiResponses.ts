@@ -7,14 +7,14 @@ import {
   dataUrl,
   declare,
   type Exchange,
-  exchanges,
   type Fields,
   isCallItem,
+  nextTurn,
   type ObjectSchema,
   parseWith,
   type Parts,
-  readResponses,
-  ResponsesAssembler,
+  responsesBody,
+  responsesStream,
   sanitise,
   toPart,
   weave
@@ -72,13 +72,12 @@ export const check = (toolkit: Toolkit, options?: ToolOptions): Array<Finding> =
 
 /** Reads a response body, parsed or as JSON text. */
 export const parse = (body: unknown): Effect.Effect<Reply, InvalidReply | ProviderError> =>
-  parseWith(body, readResponses, "a Responses body with `output`")
+  parseWith(responsesBody, body)
 
 /** Assembles a stream of events, parsed or as JSON text. */
 export const parseStream = <E, R>(
   events: Stream.Stream<unknown, E, R>
-): Effect.Effect<Reply, InvalidReply | ProviderError | E, R> =>
-  assembleWith(events, () => new ResponsesAssembler(), "Responses events such as `response.created`")
+): Effect.Effect<Reply, InvalidReply | ProviderError | E, R> => assembleWith(responsesStream, events)
 
 const parts: Parts<Part> = {
   maxImageChars: 20 * 1024 * 1024,
@@ -102,7 +101,7 @@ const answer = ({ id, media, text }: Exchange, call: Fields): Fields => ({
  */
 export const messages = (reply: Reply, outcomes: ReadonlyArray<Result>, options?: MessageOptions): Array<Message> => {
   const outputs: Array<Fields> = []
-  const items = weave(reply, exchanges(reply, outcomes, /^[!-~]{1,64}$/, options?.history), {
+  const items = weave(nextTurn(reply, outcomes, /^[!-~]{1,64}$/, options?.history), {
     name: "openai-responses",
     plain: (content) => ({ type: "message", role: "assistant", content }),
     callId: (item) => (isCallItem(item) ? item["call_id"] : undefined),

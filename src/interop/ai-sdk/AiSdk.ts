@@ -5,10 +5,11 @@ import * as Layer from "effect/Layer"
 import type { Approver, ToolDefect } from "../../internal/contract/index.ts"
 import type * as Tool from "../../internal/contract/Tool.ts"
 import type * as Toolkit from "../../internal/contract/Toolkit.ts"
+import { makeModel } from "../../model/index.ts"
 import { Model } from "../../model/Model.ts"
 import { adopt } from "./internal/adopt.ts"
-import { makeClient } from "./internal/model/provider.ts"
 import { expose } from "./internal/expose.ts"
+import { sdkProvider } from "./internal/model/provider.ts"
 import type { LayerOptions, Result, ToolkitOptions, Tools, ToolsOptions } from "./internal/types.ts"
 
 export type { ToolsOptions, Result, Tools }
@@ -56,4 +57,7 @@ export type { LayerOptions }
 
 /** Any of the SDK's language models as a `Model`. A string is resolved by the SDK's default provider. */
 export const layer = (model: Ai.LanguageModel, options: LayerOptions = {}): Layer.Layer<Model> =>
-  Layer.sync(Model, () => makeClient(model, options))
+  Layer.sync(Model, () => {
+    const { maxRetries, stallTimeout, timeout, ...settings } = options
+    return makeModel(sdkProvider(model, settings), { maxRetries, stallTimeout, timeout })
+  })

@@ -1,50 +1,70 @@
-/** A model request as a Chat Completions body. */
-import { wellFormed, wireName } from "../../internal/base/index.ts"
-import { noUsage, resultsAfter } from "../../wire/internal/index.ts"
-import type { Message } from "../../wire/Message.ts"
+/** A model request as a Chat Completions request over HTTP. */
+import { wireName } from "../../internal/base/index.ts"
+import { chatId, chatMessages, transcript } from "../../wire/internal/index.ts"
+import type { Message, UserMessage } from "../../wire/Message.ts"
 import * as OpenAiChat from "../../wire/OpenAiChat.ts"
-import type { Model } from "../Model.ts"
+import type { ProviderRequest } from "../provider.ts"
+import { reveal } from "../secrets.ts"
 import type { Options } from "./options.ts"
 
-export const chatMessages = (messages: ReadonlyArray<Message>, ids?: Options["ids"]): Array<unknown> => {
-  const history: Array<unknown> = []
-  messages.forEach((message, i) => {
-    if (message.role === "user" || message.role === "system")
-      history.push({ role: message.role, content: wellFormed(message.content) })
-    if (message.role !== "assistant") return
-    const { calls = [], content: text, native } = message
-    const reply = {
-      calls,
-      text,
-      finishReason: "stop",
-      usage: noUsage,
-      ...(native === undefined ? {} : { native })
-    } as const
-    for (const each of OpenAiChat.messages(reply, resultsAfter(messages, i), { history, ids })) history.push(each)
-  })
-  if (ids !== "mistral") return history
+type ChatMessage = OpenAiChat.Message | UserMessage
+
+const messagesOf = (messages: ReadonlyArray<Message>, { ids }: Options): Array<ChatMessage> => {
+  const written = transcript(messages, chatId(ids)).flatMap((turn): Array<ChatMessage> =>
+    turn.role === "assistant" ? chatMessages(turn) : [turn]
+  )
+  if (ids !== "mistral") return written
   // Mistral refuses a user's message straight after a tool's.
-  return history.flatMap((message, i) =>
-    Object(message).role === "user" && Object(history[i - 1]).role === "tool"
+  return written.flatMap((message, i): Array<ChatMessage> =>
+    message.role === "user" && written[i - 1]?.role === "tool"
       ? [{ role: "assistant", content: "I have the results." }, message]
       : [message]
   )
 }
 
-export const chatBody = (
-  { messages, toolChoice, toolkit }: Model.Request,
-  options: Options,
-  stream: boolean
-): Record<string, unknown> => {
-  const choice =
-    typeof toolChoice === "object" ? { type: "function", function: { name: wireName(toolChoice.name) } } : toolChoice
-  return {
+/** An empty list of tools is refused, and some models refuse any `tool_choice`, even the default. */
+const toolsOf = ({ toolChoice, toolkit }: ProviderRequest, options: Options): Record<string, unknown> => {
+  if (toolkit.tools.length === 0) return {}
+  const tools = OpenAiChat.tools(toolkit, options)
+  if (toolChoice === "auto") return { tools }
+  if (typeof toolChoice === "string") return { tools, tool_choice: toolChoice }
+  return { tools, tool_choice: { type: "function", function: { name: wireName(toolChoice.name) } } }
+}
+
+const bodyOf = (request: ProviderRequest, options: Options): string => {
+  const stream = options.stream ?? request.streamed
+  const body = {
     model: options.model,
-    messages: chatMessages(messages, options.ids),
-    // An empty list of tools is refused, and some models refuse any `tool_choice`, even the default.
-    ...(toolkit.tools.length === 0
-      ? {}
-      : { tools: OpenAiChat.tools(toolkit, options), ...(choice === "auto" ? {} : { tool_choice: choice }) }),
+    messages: messagesOf(request.messages, options),
+    ...toolsOf(request, options),
     ...(stream ? { stream, stream_options: { include_usage: true } } : {})
   }
+  const { transformBody } = options
+  return JSON.stringify(transformBody?.(body) ?? body)
 }
+
+const urlOf = ({ baseUrl, model }: Options): URL => {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined
+  if (url === undefined || !/^https?:$/.test(url.protocol) || url.password !== "" || !model) {
+    throw new TypeError("it needs a `model`, and a `baseUrl` such as http://localhost:11434/v1 with no password in it")
+  }
+  url.pathname = `${url.pathname.replace(/\/+$/, "").replace(/\/chat\/completions$/, "")}/chat/completions`
+  return url
+}
+
+const headersOf = ({ apiKey = "", headers: extra = {} }: Options): Headers => {
+  const headers = new Headers({ "content-type": "application/json" })
+  if (reveal(apiKey) !== "") headers.set("authorization", `Bearer ${reveal(apiKey)}`)
+  for (const [name, value] of Object.entries(extra)) headers.set(name, reveal(value))
+  return headers
+}
+
+/** The arguments for `fetch`. Throws for options that cannot work. */
+export const httpRequest = (
+  request: ProviderRequest,
+  options: Options
+): { readonly url: URL; readonly init: RequestInit } => ({
+  url: urlOf(options),
+  // A redirect would carry the other headers to wherever it points.
+  init: { method: "POST", headers: headersOf(options), redirect: "manual", body: bodyOf(request, options) }
+})

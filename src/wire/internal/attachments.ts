@@ -3,12 +3,16 @@ import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
 import { quote, shorten } from "../../internal/base/index.ts"
 import type { Media } from "../../internal/contract/index.ts"
+import type { Exchange } from "./exchanges.ts"
 
 const images = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const
+
+/** The media types of the images that every provider takes. */
 export type ImageType = (typeof images)[number]
 
 const maxTextChars = 100_000
 
+/** How one format writes each kind of part. */
 export interface Parts<A> {
   /** The most base64 that the provider takes for one image. */
   readonly maxImageChars: number
@@ -17,8 +21,10 @@ export interface Parts<A> {
   readonly pdf: (name: string, data: string) => A
 }
 
+/** Base64 as a `data:` URL. */
 export const dataUrl = (mediaType: string, data: string): string => `data:${mediaType};base64,${data}`
 
+/** An attachment as a part, or as a note that says why it was not sent. */
 export const toPart = <A>({ data, mediaType, name }: Media, parts: Parts<A>): A => {
   const label = `Attachment${name === undefined ? "" : ` ${quote(name)}`} (${mediaType})`
   const note = (why: string): A => parts.text(`[${label} was not sent: ${why}.]`)
@@ -34,3 +40,11 @@ export const toPart = <A>({ data, mediaType, name }: Media, parts: Parts<A>): A 
     `${label}:\n${shorten(text, maxTextChars, (omitted) => `\n[… ${omitted} characters truncated …]\n`)}`
   )
 }
+
+/** The attachments of a turn's results, for a format that needs them in a user's message of their own. */
+export const attachmentsOf = <A>(exchanges: ReadonlyArray<Exchange>, parts: Parts<A>): Array<A> =>
+  exchanges.flatMap(({ id, media, name }) =>
+    media.length === 0
+      ? []
+      : [parts.text(`Attached to the result of ${name} (${id}):`), ...media.map((item) => toPart(item, parts))]
+  )

@@ -1,18 +1,10 @@
 /** Keeps a conversation fit to send. */
 import type { Outcome, ToolCall } from "../../internal/contract/index.ts"
 import type { AssistantMessage, Message, ToolMessage } from "../Message.ts"
-import type { Reply, Result, Usage } from "../Reply.ts"
+import type { Reply } from "../Reply.ts"
 import { missing } from "./exchanges.ts"
 
-export const noUsage: Usage = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, reasoningTokens: 0 }
-
-export const addUsage = (a: Usage, b: Usage): Usage => ({
-  inputTokens: a.inputTokens + b.inputTokens,
-  outputTokens: a.outputTokens + b.outputTokens,
-  cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
-  reasoningTokens: a.reasoningTokens + b.reasoningTokens
-})
-
+/** A reply as a message of the conversation. */
 export const fromReply = ({ calls, native, text }: Reply): AssistantMessage => ({
   role: "assistant",
   content: text,
@@ -20,6 +12,7 @@ export const fromReply = ({ calls, native, text }: Reply): AssistantMessage => (
   ...(native === undefined ? {} : { native })
 })
 
+/** An outcome as a message of the conversation. */
 export const fromOutcome = ({
   _tag,
   callId,
@@ -35,6 +28,7 @@ export const fromOutcome = ({
   ...(media.length === 0 ? {} : { media })
 })
 
+/** The result of a call that has no outcome. The model reads `text`. */
 export const unanswered = ({ id, name }: ToolCall, text: string): ToolMessage =>
   fromOutcome({ _tag: "Interrupted", callId: id, toolName: name, text, media: [] })
 
@@ -60,18 +54,9 @@ export const mend = (messages: ReadonlyArray<Message>): Array<Message> => {
     for (const call of message.calls ?? []) {
       const places = open.get(call.id) ?? []
       open.set(call.id, places)
-      places.push(out.push(unanswered(call, missing)) - 1)
+      places.push(out.length)
+      out.push(unanswered(call, missing))
     }
   })
   return out
-}
-
-/** The results of the calls that message `at` of a mended conversation makes. */
-export const resultsAfter = (messages: ReadonlyArray<Message>, at: number): Array<Result> => {
-  const results: Array<Result> = []
-  for (;;) {
-    const next = messages[at + 1 + results.length]
-    if (next?.role !== "tool") return results
-    results.push({ _tag: next.outcome, callId: next.callId, text: next.content, media: next.media ?? [] })
-  }
 }

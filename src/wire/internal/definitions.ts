@@ -10,14 +10,16 @@ import { normalise, objectRoot } from "../lowering/normalise.ts"
 import { plain } from "../lowering/plain.ts"
 import { anthropic, openAi, strict } from "../lowering/strict.ts"
 import type { Finding, ToolOptions } from "../Reply.ts"
-import type { Format } from "./body.ts"
-import { sanitise } from "./exchanges.ts"
+import { sanitise } from "./fields.ts"
+import type { Format } from "./recognise.ts"
 
+/** A JSON Schema whose root is an object, as every provider asks. */
 export interface ObjectSchema {
   type: "object"
   [keyword: string]: unknown
 }
 
+/** A tool as a provider is told of it. */
 export interface Declared {
   readonly name: string
   readonly description: string
@@ -40,10 +42,10 @@ const lower = (
     (list: Set<string>): Report =>
     (at, message) =>
       list.add(at === "" ? message : `${at}: ${message}`)
-  const done = <A>(changes: Set<string>, result: A): A => (
-    changes.forEach((message) => find("loosened", message)),
-    result
-  )
+  const done = <A>(changes: Set<string>, result: A): A => {
+    for (const message of changes) find("loosened", message)
+    return result
+  }
   const changes = new Set<string>()
   const normal = objectRoot(normalise(tool.inputSchema), loosened(changes))
   if (provider === "gemini") return done(changes, { schema: gemini(normal, loosened(changes)) })
@@ -70,6 +72,7 @@ const findRefusals = (name: string, schema: Tool.JsonSchema, provider: Provider,
   }
 }
 
+/** The tools in their order, and every way in which they were changed or would be refused. */
 export const declare = (
   toolkit: Toolkit,
   provider: Provider,

@@ -11,6 +11,7 @@ class LongInteger {
 
 const token = /\\.|"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g
 
+/** `JSON.parse`, except that a long integer keeps its digits for `exactArguments`. */
 export const parseExact = (source: string): unknown => {
   const text = source.replace(/^\uFEFF/, "")
   if (!/\d{16}/.test(text)) return JSON.parse(text)

@@ -3,6 +3,7 @@ import { digest } from "../../internal/base/index.ts"
 import type { ToolCall } from "../../internal/contract/index.ts"
 import type { Reply } from "../Reply.ts"
 
+/** A call in a reply's text, and where it stands. */
 export interface TextCall {
   readonly call: ToolCall
   readonly start: number
@@ -39,6 +40,7 @@ const readCall = (written: string, position: number, needsArguments: boolean): T
 const token =
   /(```|~~~)[^]*?(?:\1|$)|`[^`\n]*`|<think>[^]*?(?:<\/think>|$)|(?<![^\n])>[^\n]*|["'“‘]<tool_call>|<tool_call>([^]*?)(?:<\/tool_call>|$)/g
 
+/** The calls in `text`, in order. */
 export const findTextCalls = (text: string): Array<TextCall> => {
   const trimmed = text.trim()
   const opening = /^```(?:json)?/.exec(trimmed)?.[0]
@@ -64,6 +66,7 @@ export const findTextCalls = (text: string): Array<TextCall> => {
   return found
 }
 
+/** The reply, with `textCalls` if its text holds any. */
 export const reportTextCalls = (reply: Reply): Reply => {
   const textCalls = findTextCalls(reply.text).map(({ call }) => call)
   return textCalls.length === 0 ? reply : { ...reply, textCalls }

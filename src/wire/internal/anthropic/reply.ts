@@ -1,10 +1,13 @@
 /** From an Anthropic message to a `Reply`. */
 import type { ToolCall } from "../../../internal/contract/index.ts"
-import type { FinishReason, Reply } from "../../Reply.ts"
-import { fields, type Fields, idOf, keep, records, string, toCall, tokens } from "../body.ts"
+import type { FinishReason, Reply, Usage } from "../../Reply.ts"
 import { exactArguments } from "../exact-json.ts"
+import { type Fields, keep } from "../fields.ts"
+import type { BodyFormat } from "../read.ts"
+import { toCall } from "../to-call.ts"
+import { type Block, decodeBlock, decodeMessage, type Message } from "./schema.ts"
 
-const reasons = new Map<unknown, FinishReason>([
+const reasons = new Map<string, FinishReason>([
   ["end_turn", "stop"],
   ["stop_sequence", "stop"],
   ["tool_use", "stop"],
@@ -15,42 +18,52 @@ const reasons = new Map<unknown, FinishReason>([
 ])
 
 /** The API refuses thinking without a signature, and blank text. Signed thinking goes back even when it is empty. */
-export const isReplayable = (block: Fields): boolean =>
-  block["type"] === "thinking"
-    ? Boolean(block["signature"])
-    : block["type"] !== "text" || string(block["text"]).trim() !== ""
+export const isReplayable = (block: Fields): boolean => {
+  const { signature, text, type } = decodeBlock(block)
+  return type === "thinking" ? Boolean(signature) : type !== "text" || text.trim() !== ""
+}
 
-/** `unended` holds the blocks of a stream that were never closed. */
-export const readAnthropic = (body: Fields, unended?: ReadonlySet<Fields>): Reply | undefined => {
-  if (!Array.isArray(body["content"]) || (body["role"] ?? "assistant") !== "assistant") return undefined
-  const given = body["stop_reason"]
-  const reason = given ? (reasons.get(given) ?? "other") : unended === undefined ? "stop" : "incomplete"
-  const all = records(body["content"])
+const usageOf = ({ usage }: Message): Usage => ({
+  inputTokens: usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens,
+  outputTokens: usage.output_tokens,
+  cachedInputTokens: usage.cache_read_input_tokens,
+  reasoningTokens: usage.output_tokens_details.thinking_tokens
+})
+
+/** The reply of a whole message. For one that was streamed, `unended` holds the blocks that were never closed. */
+export const replyOf = (message: Message, unended?: ReadonlySet<Fields>): Reply => {
+  const { content = [], stop_reason } = message
+  const unsaid = unended === undefined ? "stop" : "incomplete"
+  const reason = stop_reason === undefined ? unsaid : (reasons.get(stop_reason) ?? "other")
   // The provider asks that whatever came before a refusal be discarded.
-  const blocks = reason === "content_filter" ? [] : all
+  const blocks = reason === "content_filter" ? [] : content
+  const isCut = (block: Block): boolean =>
+    (unended?.has(block.raw) === true && reason !== "stop") ||
+    ((reason === "length" || reason === "other") && block === blocks.at(-1))
+
   const calls: Array<ToolCall> = []
   const items = blocks.flatMap((block) => {
-    const cut =
-      (unended?.has(block) === true && reason !== "stop") ||
-      ((reason === "length" || reason === "other") && block === blocks.at(-1))
-    if (block["type"] !== "tool_use") return cut && "input" in block ? [] : [block]
-    const fromBody = { id: idOf(block["id"]), name: string(block["name"]), arguments: exactArguments(block["input"]) }
-    const call = toCall(fromBody, `${calls.length} ${idOf(body["id"])}`, !cut)
+    const { id, input, name, raw, type } = block
+    if (type !== "tool_use") return isCut(block) && "input" in raw ? [] : [raw]
+    const call = toCall({ id, name, arguments: exactArguments(input) }, `${calls.length} ${message.id}`, !isCut(block))
     calls.push(call)
-    return [{ ...keep(block, (key) => key !== "input"), id: call.id }]
+    return [{ ...keep(raw, (key) => key !== "input"), id: call.id }]
   })
-  const usage = fields(body["usage"])
-  const cachedInputTokens = tokens(usage["cache_read_input_tokens"])
   return {
     calls,
-    text: all.map((block) => (block["type"] === "text" ? string(block["text"]) : "")).join(""),
+    text: content.map(({ text, type }) => (type === "text" ? text : "")).join(""),
     finishReason: reason === "stop" && calls.length > 0 ? "tool_calls" : reason,
-    usage: {
-      inputTokens: tokens(usage["input_tokens"]) + tokens(usage["cache_creation_input_tokens"]) + cachedInputTokens,
-      outputTokens: tokens(usage["output_tokens"]),
-      cachedInputTokens,
-      reasoningTokens: tokens(fields(usage["output_tokens_details"])["thinking_tokens"])
-    },
+    usage: usageOf(message),
     native: { format: "anthropic", items }
+  }
+}
+
+/** Reads an Anthropic body. */
+export const anthropicBody: BodyFormat<Message> = {
+  expected: "an Anthropic message with `content`",
+  decode: decodeMessage,
+  toReply: (message) => {
+    const { content, role = "assistant" } = message
+    return content !== undefined && role === "assistant" ? replyOf(message) : undefined
   }
 }

@@ -1,9 +1,10 @@
 /** Joins the tool call deltas of a Chat Completions stream, whatever the server does with `index` and `id`. */
 import * as Predicate from "effect/Predicate"
-import { fields, type Fields, idOf, keep, string } from "../body.ts"
-import { mergeInto } from "./merge.ts"
-import { isCallExtra } from "./reply.ts"
 import { exactArguments } from "../exact-json.ts"
+import { type Fields, string } from "../fields.ts"
+import { mergeInto } from "./merge.ts"
+import { extrasOf } from "./reply.ts"
+import type { Call } from "./schema.ts"
 
 class Draft {
   id = ""
@@ -43,7 +44,8 @@ class Draft {
  * are wrongly joined are refused, but a call that is wrongly split off would run with `{}`.
  */
 const opensAnother = (draft: Draft, id: string, name: string, text: string, indexed: boolean): boolean => {
-  const [blank, opens] = [text.trim() === "", text.trimStart().startsWith("{")]
+  const blank = text.trim() === ""
+  const opens = text.trimStart().startsWith("{")
   if (id !== "" && draft.id !== "" && id !== draft.id) {
     if (!indexed || draft.closed) return true
     // Some servers make up a new id for each fragment of one call.
@@ -57,19 +59,20 @@ const opensAnother = (draft: Draft, id: string, name: string, text: string, inde
   return draft.size > 2 ? blank || opens : draft.id === "" && text.trim() === "{}"
 }
 
+/** The calls of one stream, so far. */
 export class CallDrafts {
   private readonly drafts: Array<Draft> = []
-  private readonly byIndex = new Map<unknown, Draft>()
+  private readonly byIndex = new Map<string, Draft>()
   /** By index and id together, for a server that sends calls side by side under one index, or none. */
   private readonly byId = new Map<string, Draft>()
 
-  push(delta: Fields): void {
-    const custom = delta["type"] === "custom" || (delta["function"] === undefined && delta["custom"] !== undefined)
-    const part = fields(delta[custom ? "custom" : "function"])
-    const given = exactArguments(part[custom ? "input" : "arguments"])
+  push(delta: Call): void {
+    const { id, index } = delta
+    const custom = delta.type === "custom" || (delta.function === undefined && delta.custom !== undefined)
+    const name = (custom ? delta.custom : delta.function)?.name ?? ""
+    const given = exactArguments(custom ? delta.custom?.input : delta.function?.arguments)
     const text = Predicate.isObject(given) ? JSON.stringify(given) : string(given)
-    const [id, name, index] = [idOf(delta["id"]), string(part["name"]), idOf(delta["index"])]
-    const extra = keep(delta, isCallExtra)
+    const extra = extrasOf(delta)
 
     const latest = this.drafts.at(-1)
     let draft = this.byId.get(`${index} ${id}`) ?? (index === "" ? latest : this.byIndex.get(index))

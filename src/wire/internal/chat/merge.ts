@@ -1,6 +1,6 @@
 /** Joins the fields of Chat Completions deltas other than tool calls: text, reasoning and signatures. */
 import * as Predicate from "effect/Predicate"
-import { fields, type Fields } from "../body.ts"
+import { fields, type Fields } from "../fields.ts"
 
 /** These arrive in pieces. Any other string, such as a signature or a type, arrives whole. */
 const piecewise = new Set(["content", "refusal", "reasoning", "reasoning_content", "text", "thinking", "summary"])

@@ -1,47 +1,66 @@
-/** Builds a Chat Completions body from its chunks. */
+/** Builds a Chat Completions message from its chunks. */
 import type { Reply } from "../../Reply.ts"
-import { type Assembler, fields, type Fields, keep, records, severalReplies, throwIfError } from "../body.ts"
+import { severalReplies, throwIfError } from "../errors.ts"
+import { type Fields, keep } from "../fields.ts"
+import type { Assembler, StreamFormat } from "../read.ts"
 import { CallDrafts } from "./calls.ts"
 import { mergeInto } from "./merge.ts"
-import { isEchoed, readChat } from "./reply.ts"
+import { type Head, isEchoed, reasonOf, replyOf } from "./reply.ts"
+import * as Chat from "./schema.ts"
 
-export class ChatAssembler implements Assembler {
-  private readonly head: Fields = {}
+/** The part of a chunk that belongs to the first of the stream's replies. */
+export const firstChoice = ({ choices }: Chat.Completion): Chat.Choice | undefined =>
+  choices?.find(({ index }) => !Number(index))
+
+const fragmentsOf = ({ function_call, tool_calls }: Chat.Message): ReadonlyArray<Chat.Call> =>
+  tool_calls.length === 0 && function_call !== undefined ? [Chat.decodeCall({ function: function_call })] : tool_calls
+
+const isMerged = (key: string): boolean => key === "content" || key === "refusal" || isEchoed(key)
+
+class ChatAssembler implements Assembler<Chat.Completion> {
+  private head: Head = { id: "", created: "", usage: undefined }
   private readonly message: Fields = {}
   private readonly calls = new CallDrafts()
-  private known = false
-  private reason: unknown
-  private finishedId: unknown
+  private begun = false
+  private ending: { readonly reason: string; readonly chunkId: string } | undefined
 
-  push(chunk: Fields): boolean {
-    const usage = chunk["usage"] ?? fields(chunk["x_groq"])["usage"]
-    if (usage) this.head["usage"] = usage
-    if (!Array.isArray(chunk["choices"])) return false
-    this.head["id"] ||= chunk["id"]
-    this.head["created"] ||= chunk["created"]
-    const choice = records(chunk["choices"]).find(({ index }) => !Number(index))
-    if (choice === undefined) return this.known
-    throwIfError(choice)
-    const delta = fields(choice["delta"] ?? (this.known ? undefined : choice["message"]))
-    const calls = records(delta["tool_calls"])
-    if (calls.length === 0 && delta["function_call"]) calls.push({ function: delta["function_call"] })
+  push(chunk: Chat.Completion): boolean {
+    const usage = chunk.usage ?? chunk.x_groq.usage
+    if (usage !== undefined) this.head = { ...this.head, usage }
+    if (chunk.choices === undefined) return false
+    this.head = { ...this.head, id: this.head.id || chunk.id, created: this.head.created || chunk.created }
+    const choice = firstChoice(chunk)
+    if (choice === undefined) return this.begun
+    throwIfError(choice.raw)
+
+    // A server that cannot stream sends its whole message as the first chunk.
+    const whole = this.begun ? undefined : choice.message
+    const delta = choice.delta ?? whole
+    if (delta !== undefined) this.add(delta, chunk.id)
+    const reason = choice.finish_reason ?? (whole === undefined ? undefined : "stop")
+    if (reason !== undefined) this.ending = { reason, chunkId: chunk.id }
+    this.begun = true
+    return true
+  }
+
+  private add(delta: Chat.Message, chunkId: string): void {
+    const fragments = fragmentsOf(delta)
     // Some servers finish every chunk, and some change the id on every chunk. Only a new reply does both at once.
-    if (this.reason && chunk["id"] !== this.finishedId && (calls.length > 0 || delta["content"])) throw severalReplies()
-
-    mergeInto(
-      this.message,
-      keep(delta, (key) => key === "content" || key === "refusal" || isEchoed(key))
-    )
-    for (const call of calls) this.calls.push(call)
-    if (choice["finish_reason"] || (choice["message"] && !this.known)) {
-      this.reason = choice["finish_reason"] || "stop"
-      this.finishedId = chunk["id"]
-    }
-    return (this.known = true)
+    const isAnother = this.ending !== undefined && chunkId !== this.ending.chunkId
+    if (isAnother && (fragments.length > 0 || delta.content !== "")) throw severalReplies()
+    mergeInto(this.message, keep(delta.raw, isMerged))
+    for (const fragment of fragments) this.calls.push(fragment)
   }
 
   finish(): Reply {
-    const message = { ...this.message, tool_calls: this.calls.finish() }
-    return readChat({ ...this.head, choices: [{ message, finish_reason: this.reason }] }, !this.reason)!
+    const message = Chat.decodeMessage({ ...this.message, tool_calls: this.calls.finish() })
+    return replyOf(this.head, message, this.ending === undefined ? "incomplete" : reasonOf(this.ending.reason))
   }
+}
+
+/** Reads a Chat Completions stream. */
+export const chatStream: StreamFormat<Chat.Completion> = {
+  expected: "Chat Completions chunks with `choices`",
+  decode: Chat.decodeCompletion,
+  makeAssembler: () => new ChatAssembler()
 }

@@ -1,70 +1,84 @@
 /** From a Responses body to a `Reply`. */
 import type { ToolCall } from "../../../internal/contract/index.ts"
-import type { FinishReason, Reply } from "../../Reply.ts"
-import { fields, type Fields, idOf, keep, records, string, toCall, tokens } from "../body.ts"
+import type { FinishReason, Reply, Usage } from "../../Reply.ts"
 import { exactArguments } from "../exact-json.ts"
+import { type Fields, keep } from "../fields.ts"
+import type { BodyFormat } from "../read.ts"
+import { toCall } from "../to-call.ts"
+import { decodeResponse, type Item, type Response } from "./schema.ts"
 
-export const isCallItem = (item: Fields): boolean =>
-  item["type"] === "function_call" || item["type"] === "custom_tool_call"
+/** Whether an item, decoded or not, is a call to one of our tools. */
+export const isCallItem = ({ type }: { readonly type?: unknown }): boolean =>
+  type === "function_call" || type === "custom_tool_call"
 
-const reasonOf = (body: Fields): FinishReason => {
-  if (body["status"] === "completed" || !body["status"]) return "stop"
-  const detail = fields(body["incomplete_details"])["reason"]
-  return detail === "max_output_tokens" ? "length" : detail === "content_filter" ? "content_filter" : "incomplete"
+const without = (source: Fields, ...keys: ReadonlyArray<string>): Fields => keep(source, (key) => !keys.includes(key))
+
+const reasonOf = ({ incomplete_details: { reason }, status = "completed" }: Response): FinishReason => {
+  if (status === "completed") return "stop"
+  if (reason === "max_output_tokens") return "length"
+  return reason === "content_filter" ? "content_filter" : "incomplete"
+}
+
+const usageOf = ({ usage }: Response): Usage => ({
+  inputTokens: usage.input_tokens,
+  outputTokens: usage.output_tokens,
+  cachedInputTokens: usage.input_tokens_details.cached_tokens,
+  reasoningTokens: usage.output_tokens_details.reasoning_tokens
+})
+
+const callOf = (item: Item, seed: string, reason: FinishReason): ToolCall => {
+  const given = item.type === "custom_tool_call" ? JSON.stringify(item.input) : exactArguments(item.arguments)
+  const ended = item.status === "completed" || (reason === "stop" && item.status !== "incomplete")
+  return toCall({ id: item.call_id, name: item.name, arguments: given }, seed, ended)
 }
 
 /** The API refuses a reasoning item without the item that followed it, and that item's id without the reasoning. */
-const replayable = (items: ReadonlyArray<Fields>, stored: boolean): Array<Fields> => {
-  const out: Array<Fields> = []
+const replayable = (items: ReadonlyArray<Item>, stored: boolean): Array<Fields> => {
+  const kept: Array<Fields> = []
   let orphaned = false
   for (const item of items) {
-    if (item["type"] === "reasoning") {
-      const retrievable = stored || Boolean(item["encrypted_content"]) || records(item["content"]).length > 0
-      if (retrievable && item["status"] !== "incomplete") out.push(item)
+    if (item.type === "reasoning") {
+      const retrievable = stored || Boolean(item.encrypted_content) || item.content.length > 0
+      if (retrievable && item.status !== "incomplete") kept.push(item.raw)
       else orphaned = true
-    } else if (isCallItem(item) || item["type"] === "message" || item["status"] !== "incomplete") {
-      out.push(orphaned && (isCallItem(item) || item["type"] === "message") ? keep(item, (key) => key !== "id") : item)
-    }
+    } else if (isCallItem(item) || item.type === "message") kept.push(orphaned ? without(item.raw, "id") : item.raw)
+    else if (item.status !== "incomplete") kept.push(item.raw)
   }
-  return out.slice(0, out.findLastIndex((item) => item["type"] !== "reasoning") + 1)
+  return kept.slice(0, kept.findLastIndex(({ type }) => type !== "reasoning") + 1)
 }
 
-export const readResponses = (body: Fields): Reply | undefined => {
-  if (!Array.isArray(body["output"])) return undefined
-  const reason = reasonOf(body)
+/** The reply of a whole response, whether it came as a body or was assembled from events. */
+export const replyOf = (response: Response): Reply => {
+  const { output = [] } = response
+  const reason = reasonOf(response)
   const calls: Array<ToolCall> = []
-  const itemIds = new Set<unknown>()
-  const items = records(body["output"]).map((item) => {
-    // The official client adds `parsed` and `parsed_arguments`, which the API does not take back.
-    if (item["type"] === "message")
-      return { ...item, content: records(item["content"]).map((part) => keep(part, (key) => key !== "parsed")) }
+  const itemIds = new Set<string>()
+  // The official client adds `parsed` and `parsed_arguments`, which the API does not take back.
+  const items = output.map((item): Item => {
+    if (item.type === "message")
+      return { ...item, raw: { ...item.raw, content: item.content.map(({ raw }) => without(raw, "parsed")) } }
     if (!isCallItem(item)) return item
-    const custom = item["type"] === "custom_tool_call"
-    const args = custom ? JSON.stringify(string(item["input"])) : exactArguments(item["arguments"])
-    const ended = item["status"] === "completed" || (reason === "stop" && item["status"] !== "incomplete")
-    const call = toCall(
-      { id: idOf(item["call_id"]), name: string(item["name"]), arguments: args },
-      `${calls.length} ${idOf(body["id"])}`,
-      ended
-    )
+    const call = callOf(item, `${calls.length} ${response.id}`, reason)
     calls.push(call)
-    const dropped = ["arguments", "parsed_arguments", "status", ...(itemIds.has(item["id"]) ? ["id"] : [])]
-    itemIds.add(item["id"])
-    return { ...keep(item, (key) => !dropped.includes(key)), call_id: call.id }
+    const dropped = ["arguments", "parsed_arguments", "status", ...(itemIds.has(item.id) ? ["id"] : [])]
+    itemIds.add(item.id)
+    return { ...item, raw: { ...without(item.raw, ...dropped), call_id: call.id } }
   })
-  const parts = items.flatMap((item) => (item["type"] === "message" ? records(item["content"]) : []))
-  const refused = parts.some((part) => part["type"] === "refusal")
-  const usage = fields(body["usage"])
+  const parts = output.flatMap(({ content, type }) => (type === "message" ? content : []))
+  const withoutCalls = parts.some(({ type }) => type === "refusal") ? "content_filter" : "stop"
+  const whenWhole = calls.length > 0 ? "tool_calls" : withoutCalls
   return {
     calls,
-    text: parts.map((part) => string(part["text"] ?? part["refusal"])).join(""),
-    finishReason: reason !== "stop" ? reason : calls.length > 0 ? "tool_calls" : refused ? "content_filter" : "stop",
-    usage: {
-      inputTokens: tokens(usage["input_tokens"]),
-      outputTokens: tokens(usage["output_tokens"]),
-      cachedInputTokens: tokens(fields(usage["input_tokens_details"])["cached_tokens"]),
-      reasoningTokens: tokens(fields(usage["output_tokens_details"])["reasoning_tokens"])
-    },
-    native: { format: "openai-responses", items: replayable(items, body["store"] !== false) }
+    text: parts.map(({ refusal, text }) => text || refusal).join(""),
+    finishReason: reason === "stop" ? whenWhole : reason,
+    usage: usageOf(response),
+    native: { format: "openai-responses", items: replayable(items, response.store) }
   }
+}
+
+/** Reads a Responses body. */
+export const responsesBody: BodyFormat<Response> = {
+  expected: "a Responses body with `output`",
+  decode: decodeResponse,
+  toReply: (response) => (response.output === undefined ? undefined : replyOf(response))
 }

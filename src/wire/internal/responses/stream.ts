@@ -1,88 +1,113 @@
 /** Builds a Responses body from its events. */
 import type { Reply } from "../../Reply.ts"
-import { type Assembler, fields, type Fields, idOf, records, severalReplies, string, throwIfError } from "../body.ts"
-import { isCallItem, readResponses } from "./reply.ts"
+import { severalReplies, throwIfError } from "../errors.ts"
+import type { Fields } from "../fields.ts"
+import type { Assembler, StreamFormat } from "../read.ts"
+import { isCallItem, replyOf } from "./reply.ts"
+import { decodeEvent, decodeItem, decodeResponse, type Event, type Item, type Response } from "./schema.ts"
 
 interface Draft {
-  item: Fields
+  item: Item
   /** The arguments of a call, or the text of a message, so far. */
   text: string
   done: boolean
 }
 
 const streamed = /^response\.(?:function_call_arguments|custom_tool_call_input|output_text)\.(delta|done)$/
+const closing = /^response\.(completed|incomplete|failed)$/
 
+/** The item as a whole body would have it. */
 const settle = ({ done, item, text }: Draft): Fields => {
-  if (item["type"] === "message" && !done) {
-    return { ...item, status: "incomplete", content: [{ type: "output_text", text, annotations: [] }] }
+  const { raw } = item
+  if (item.type === "message" && !done) {
+    return { ...raw, status: "incomplete", content: [{ type: "output_text", text, annotations: [] }] }
   }
-  if (!isCallItem(item)) return done ? item : { ...item, status: "incomplete" }
-  const field = item["type"] === "function_call" ? "arguments" : "input"
-  const status = done && item["status"] !== "incomplete" ? "completed" : "incomplete"
-  return { ...item, status, [field]: done ? item[field] || text : text || item[field] }
+  if (!isCallItem(item)) return done ? raw : { ...raw, status: "incomplete" }
+  const field = item.type === "function_call" ? "arguments" : "input"
+  const status = done && item.status !== "incomplete" ? "completed" : "incomplete"
+  return { ...raw, status, [field]: done ? raw[field] || text : text || raw[field] }
 }
 
-export class ResponsesAssembler implements Assembler {
-  private drafts: Array<Draft> = []
-  /** By item id and by index. Servers get either wrong, but not both. */
-  private readonly byKey = new Map<string, Draft>()
-  private response: Fields = { status: "in_progress" }
-  private ended = false
+/** An event names its item by id and by index. Servers get either wrong, but not both. */
+const keysOf = ({ item, item_id, output_index: index }: Event): Array<string> => {
+  const id = item_id || (item?.id ?? "")
+  return [`${index} ${id}`, ...(id === "" ? [] : [`id ${id}`]), `index ${index}`]
+}
 
-  push(event: Fields): boolean {
-    const type = string(event["type"])
+const itemOf = (event: Event): Item => event.item ?? decodeItem({})
+
+class ResponsesAssembler implements Assembler<Event> {
+  private drafts: Array<Draft> = []
+  private readonly byKey = new Map<string, Draft>()
+  private response: Response = decodeResponse({})
+  /** The status that the closing event gave. */
+  private ending: string | undefined
+
+  push(event: Event): boolean {
+    const { response, type } = event
     if (!type.startsWith("response.")) return false
-    if (type === "response.created") {
-      if (this.ended) throw severalReplies()
-      // A second start is a retry upstream, and the fragments of the first attempt are void.
-      this.drafts = []
-      this.byKey.clear()
-    }
-    if (event["response"]) {
-      throwIfError(event["response"])
-      this.ended = /^response\.(?:completed|incomplete|failed)$/.test(type)
-      this.response = {
-        ...fields(event["response"]),
-        status: this.ended ? type.slice("response.".length) : "in_progress"
-      }
+    if (type === "response.created") this.start()
+    if (response !== undefined) {
+      throwIfError(response.raw)
+      this.response = response
+      this.ending = closing.exec(type)?.[1]
     }
     if (type === "response.output_item.added") this.open(event)
-    if (type === "response.output_item.done") {
-      const [found, item] = [this.find(event), fields(event["item"])]
-      const another =
-        found?.done === true && (found.item["id"] !== item["id"] || found.item["call_id"] !== item["call_id"])
-      Object.assign(found === undefined || another ? this.open(event) : found, { item, done: true })
-    }
-    const phase = streamed.exec(type)?.[1]
-    const draft = phase === undefined ? undefined : (this.find(event) ?? this.drafts.at(-1))
-    if (draft !== undefined && phase === "delta") draft.text += string(event["delta"])
-    if (draft !== undefined && phase === "done") draft.text = string(event["arguments"] ?? event["input"]) || draft.text
+    else if (type === "response.output_item.done") this.close(event)
+    else this.write(event)
     return true
   }
 
-  private keys(event: Fields): Array<string> {
-    const [id, index] = [idOf(event["item_id"] ?? fields(event["item"])["id"]), idOf(event["output_index"])]
-    return [`${index} ${id}`, ...(id === "" ? [] : [`id ${id}`]), `index ${index}`]
+  private start(): void {
+    if (this.ending !== undefined) throw severalReplies()
+    // A second start is a retry upstream, and the fragments of the first attempt are void.
+    this.drafts = []
+    this.byKey.clear()
   }
 
-  private find(event: Fields): Draft | undefined {
-    return this.keys(event)
+  private find(event: Event): Draft | undefined {
+    return keysOf(event)
       .map((key) => this.byKey.get(key))
       .find((draft) => draft !== undefined)
   }
 
-  private open(event: Fields): Draft {
-    const draft: Draft = { item: fields(event["item"]), text: "", done: false }
+  private open(event: Event): Draft {
+    const draft: Draft = { item: itemOf(event), text: "", done: false }
     this.drafts.push(draft)
-    for (const key of this.keys(event)) this.byKey.set(key, draft)
+    for (const key of keysOf(event)) this.byKey.set(key, draft)
     return draft
   }
 
-  finish(): Reply {
-    // The closing event repeats the items, though some servers leave them out. Each item's own `done` comes first.
-    const final = this.ended ? records(this.response["output"]) : []
-    const complete = this.drafts.length >= final.length && this.drafts.every((draft) => draft.done)
-    const output = complete || final.length < this.drafts.length ? this.drafts.map(settle) : final
-    return readResponses({ ...this.response, output })!
+  private close(event: Event): void {
+    const item = itemOf(event)
+    const found = this.find(event)
+    const isAnother = found?.done === true && (found.item.id !== item.id || found.item.call_id !== item.call_id)
+    const draft = found === undefined || isAnother ? this.open(event) : found
+    draft.item = item
+    draft.done = true
   }
+
+  private write(event: Event): void {
+    const phase = streamed.exec(event.type)?.[1]
+    if (phase === undefined) return
+    const draft = this.find(event) ?? this.drafts.at(-1)
+    if (draft === undefined) return
+    draft.text = phase === "delta" ? draft.text + event.delta : event.arguments || event.input || draft.text
+  }
+
+  finish(): Reply {
+    const { drafts, ending, response } = this
+    // The closing event repeats the items, though some servers leave them out. Each item's own `done` comes first.
+    const repeated = ending === undefined ? [] : (response.output ?? [])
+    const complete = drafts.length >= repeated.length && drafts.every((draft) => draft.done)
+    const output = complete || repeated.length < drafts.length ? drafts.map(settle).map(decodeItem) : repeated
+    return replyOf({ ...response, status: ending ?? "in_progress", output })
+  }
+}
+
+/** Reads a Responses stream. */
+export const responsesStream: StreamFormat<Event> = {
+  expected: "Responses events such as `response.created`",
+  decode: decodeEvent,
+  makeAssembler: () => new ResponsesAssembler()
 }

@@ -1,71 +1,59 @@
-/** What a provider of the SDK throws or streams, as one of our model errors. */
+/** What a provider of the SDK throws or streams, as one of our failures. */
 import { AISDKError, APICallError, InvalidResponseDataError } from "ai"
-import * as Either from "effect/Either"
-import { messageOf, oneLine } from "../../../../internal/base/index.ts"
-import { type Advice, classify } from "../../../../model/index.ts"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { messageOf } from "../../../../internal/base/index.ts"
 import {
-  ModelAuthenticationFailed,
-  ModelConfigError,
-  type ModelError,
-  ModelNetworkError
-} from "../../../../model/ModelError.ts"
-import { fields, string } from "../../../../wire/internal/index.ts"
+  cannotRequest,
+  connectionFailed,
+  ErrorResponse,
+  type ProviderFailure,
+  safeLine
+} from "../../../../model/index.ts"
+import { ModelAuthenticationFailed } from "../../../../model/ModelError.ts"
+import { Lenient } from "../../../../wire/internal/index.ts"
 import { InvalidReply } from "../../../../wire/Reply.ts"
 
-/** The key is the provider's secret, so it cannot be searched for. `fetch` quotes a bad header whole. */
-const describe = (thrown: unknown): string =>
-  oneLine(messageOf(thrown).replace(/"[^]*"(?= is an invalid header)|Bearer \S+/g, "<redacted>"), 2000)
+/** Where an error came from: the request, a read of the stream, or a part that the stream held. */
+export type Stage = "request" | "read" | "part"
 
-const refused = (status: number, headers: Headers, error: unknown, thrown: unknown, now: number): ModelError => {
-  const failure = classify(
-    status,
-    headers,
-    error,
-    `${status === 200 ? "" : `HTTP ${status}. `}${describe(thrown)}`,
-    now
-  )
-  if (failure._tag !== "ModelAuthenticationFailed") return failure
-  // Servers quote a wrong key back.
-  const message = "The provider refused the key: it is missing, wrong, or not allowed this."
-  return new ModelAuthenticationFailed({ message, status, providerCode: failure.providerCode })
+const parseJson = Schema.decodeUnknownOption(Schema.parseJson())
+
+const decodeBody = Lenient.decoder(Lenient.Kept({ error: Schema.Unknown, type: Schema.Unknown }))
+
+const decodeThrown = Lenient.decoder(
+  Lenient.Struct({ name: Lenient.Text, statusCode: Lenient.orElse(Schema.UndefinedOr(Schema.Number), undefined) })
+)
+
+const unreadableNames = /^AI_(?:JSONParse|TypeValidation|InvalidResponseData|EmptyResponseBody)Error$/
+
+const describe = (thrown: unknown): string => safeLine(messageOf(thrown), [], 2000)
+
+const dropped = (thrown: unknown): ProviderFailure => connectionFailed(thrown, [])
+
+const answered = (status: number, headers: Headers, error: unknown, thrown: unknown): ErrorResponse =>
+  new ErrorResponse({ status, headers, error, detail: messageOf(thrown), secrets: "unknown" })
+
+const fromCallError = (thrown: APICallError): ProviderFailure => {
+  const { cause, isRetryable, responseBody, responseHeaders, statusCode } = thrown
+  if (statusCode === undefined) return dropped(thrown)
+  const body = decodeBody(Option.getOrElse(parseJson(responseBody), () => thrown.data))
+  if (statusCode < 300 && body.error === undefined && body.type === undefined) {
+    const cut = isRetryable || !AISDKError.isInstance(cause)
+    return cut ? dropped(thrown) : new InvalidReply({ message: describe(thrown) })
+  }
+  return answered(statusCode, new Headers(responseHeaders), body.error ?? body.raw, thrown)
 }
 
-const dropped = (thrown: unknown): ModelError =>
-  new ModelNetworkError({ message: `The connection to the model failed: ${describe(thrown)}` })
-
-const unreadable = /^AI_(?:JSONParse|TypeValidation|InvalidResponseData|EmptyResponseBody)Error$/
-
-/** `stage` is where it came from: the request, a read of the stream, or an error that the stream held. */
-export const modelErrorOf = (
-  thrown: unknown,
-  stage: "request" | "read" | "part",
-  advice: Advice,
-  now: number
-): ModelError => {
-  if (APICallError.isInstance(thrown)) {
-    const { cause, isRetryable, responseBody = "", statusCode } = thrown
-    if (statusCode === undefined) return dropped(thrown)
-    const body = fields(
-      Either.getOrElse(
-        Either.try((): unknown => JSON.parse(responseBody)),
-        () => thrown.data
-      )
-    )
-    if (statusCode < 300 && body["error"] === undefined && body["type"] === undefined) {
-      const cut = isRetryable || !AISDKError.isInstance(cause)
-      return cut ? dropped(thrown) : new InvalidReply({ message: describe(thrown) })
-    }
-    const headers = new Headers(thrown.responseHeaders)
-    advice.shouldRetry = headers.get("x-should-retry")
-    return refused(statusCode, headers, body["error"] ?? body, thrown, now)
-  }
+/** The failure that an error of the SDK stands for. */
+export const failureOf = (thrown: unknown, stage: Stage): ProviderFailure => {
+  if (APICallError.isInstance(thrown)) return fromCallError(thrown)
   if (InvalidResponseDataError.isInstance(thrown) && /stream ended/i.test(thrown.message)) return dropped(thrown)
-  const { name, statusCode } = fields(thrown)
-  if (unreadable.test(string(name))) return new InvalidReply({ message: describe(thrown) })
+  const { name, statusCode } = decodeThrown(thrown)
+  if (unreadableNames.test(name)) return new InvalidReply({ message: describe(thrown) })
   if (name === "AI_LoadAPIKeyError") return new ModelAuthenticationFailed({ message: describe(thrown) })
   // The gateway's errors are of classes of its own, with a status.
-  if (typeof statusCode === "number" || stage === "part")
-    return refused(typeof statusCode === "number" ? statusCode : 200, new Headers(), thrown, thrown, now)
+  if (statusCode !== undefined || stage === "part") return answered(statusCode ?? 200, new Headers(), thrown, thrown)
   if (stage === "read" || name === "AbortError" || name === "TimeoutError") return dropped(thrown)
-  return new ModelConfigError({ message: `The request could not be made: ${describe(thrown)}` })
+  return cannotRequest(thrown, [])
 }

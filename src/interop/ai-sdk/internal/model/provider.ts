@@ -1,17 +1,21 @@
 /** Asks a provider of the SDK directly. Through `generateText`, arguments would be parsed before our repair saw them. */
 import { gateway, type LanguageModel, wrapLanguageModel } from "ai"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
+import * as Option from "effect/Option"
+import * as Stream from "effect/Stream"
 import { messageOf } from "../../../../internal/base/index.ts"
-import { type Advice, scopedSignal, within, withRetries } from "../../../../model/index.ts"
-import type { Model } from "../../../../model/Model.ts"
-import { type ModelError, ModelNetworkError, ModelServerError } from "../../../../model/ModelError.ts"
-import type { LayerOptions } from "../types.ts"
-import { modelErrorOf } from "./failures.ts"
-import type { CallOptions, Generated, ProviderModel } from "./sdk-types.ts"
-import { isMalformed, replyOf } from "./reply.ts"
+import {
+  alive,
+  type Provider,
+  type ProviderFailure,
+  type ReplyEvent,
+  type ReplyStream,
+  scopedSignal
+} from "../../../../model/index.ts"
+import { failureOf, type Stage } from "./failures.ts"
+import { finishedOf } from "./reply.ts"
 import { requestOf } from "./request.ts"
+import type { CallOptions, Generated, ProviderModel, StreamPart } from "./sdk-types.ts"
 import { Assembly } from "./stream.ts"
 
 /** Wrapping a model brings one of an older specification up to date. */
@@ -21,54 +25,53 @@ const resolve = (model: LanguageModel): ProviderModel =>
     middleware: []
   })
 
-const attempt = (
-  model: LanguageModel,
-  { maxRetries: _, stallTimeout, timeout, ...settings }: LayerOptions,
-  request: Model.Request,
-  advice: Advice
-): Effect.Effect<Generated, ModelError, Scope.Scope> =>
-  Effect.gen(function* () {
-    const fail = (thrown: unknown, stage: "request" | "read" | "part"): Effect.Effect<never, ModelError> =>
-      Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(modelErrorOf(thrown, stage, advice, now)))
-    const wait = <A>(stage: "request" | "read", start: () => PromiseLike<A>): Effect.Effect<A, ModelError> =>
-      within(
-        stage,
-        { stallTimeout, timeout },
-        Effect.catchAll(
-          Effect.tryPromise(async () => start()),
-          ({ error }) => fail(error, stage)
-        )
-      )
-    const signal = yield* scopedSignal
-    const call = (): CallOptions => ({ ...settings, ...requestOf(request), abortSignal: signal })
-    if (request.onDelta === undefined) return yield* wait("request", () => resolve(model).doGenerate(call()))
+const wait = <A>(stage: Stage, start: () => PromiseLike<A>): Effect.Effect<A, ProviderFailure> =>
+  Effect.tryPromise({ try: async () => start(), catch: (thrown) => failureOf(thrown, stage) })
 
-    const reader = (yield* wait("request", () => resolve(model).doStream(call()))).stream.getReader()
-    yield* Effect.addFinalizer(() => Effect.sync(() => void reader.cancel().catch(() => {})))
-    const assembly = new Assembly(request.onDelta)
-    while (assembly.generated === undefined) {
-      const { done, value } = yield* wait("read", () => reader.read())
-      if (done) return yield* new ModelNetworkError({ message: "The stream ended before the reply did." })
-      if (value.type === "error") return yield* fail(value.error, "part")
-      assembly.add(value)
-    }
-    return assembly.generated
-  })
-
-const conclude = (generated: Generated): Effect.Effect<Model.Response, ModelError> =>
+const finish = (generated: Generated): Effect.Effect<ReplyEvent> =>
   Effect.gen(function* () {
     for (const warning of generated.warnings) yield* Effect.logWarning(`The provider warns: ${messageOf(warning)}`)
-    const { raw, unified } = generated.finishReason
-    if (unified !== "error" || isMalformed(generated.finishReason)) return replyOf(generated)
-    return yield* new ModelServerError({
-      message: `The provider ended the reply with "${raw ?? unified}".`,
-      providerCode: raw
-    })
+    return finishedOf(generated)
   })
 
-export const makeClient = (model: LanguageModel, options: LayerOptions): Model["Type"] => ({
-  generate: (request) =>
-    withRetries(request, options.maxRetries, (advice) =>
-      Effect.flatMap(Effect.scoped(attempt(model, options, request, advice)), conclude)
-    )
+const readParts = (reader: ReadableStreamDefaultReader<StreamPart>): ReplyStream => {
+  const assembly = new Assembly()
+  const eventOf = (part: StreamPart): Effect.Effect<ReplyEvent, ProviderFailure> => {
+    if (part.type === "error") return Effect.fail(failureOf(part.error, "part"))
+    return part.type === "finish" ? finish(assembly.finish(part)) : Effect.succeed(assembly.add(part))
+  }
+  const next = Effect.flatMap(Effect.asSomeError(wait("read", () => reader.read())), ({ done, value }) =>
+    done ? Effect.fail(Option.none()) : Effect.asSomeError(eventOf(value))
+  )
+  return Stream.repeatEffectOption(next)
+}
+
+const sendWhole = (model: LanguageModel, call: CallOptions): ReplyStream =>
+  Stream.scoped(
+    Effect.gen(function* () {
+      const abortSignal = yield* scopedSignal
+      return yield* finish(yield* wait("request", () => resolve(model).doGenerate({ ...call, abortSignal })))
+    })
+  )
+
+const sendStreamed = (model: LanguageModel, call: CallOptions): ReplyStream =>
+  Stream.unwrapScoped(
+    Effect.gen(function* () {
+      const abortSignal = yield* scopedSignal
+      const { stream } = yield* wait("request", () => resolve(model).doStream({ ...call, abortSignal }))
+      const reader = stream.getReader()
+      // It is not awaited, since a provider that has stalled may never finish cancelling.
+      yield* Effect.addFinalizer(() => Effect.sync(() => void reader.cancel().catch(() => {})))
+      return Stream.concat(Stream.succeed(alive), readParts(reader))
+    })
+  )
+
+/** One of the SDK's models as our provider. `settings` go with every request. */
+export const sdkProvider = (model: LanguageModel, settings: Omit<CallOptions, "prompt">): Provider => ({
+  // The key is inside the SDK's provider, out of our sight.
+  secrets: [],
+  send: (request) => {
+    const call = { ...settings, ...requestOf(request) }
+    return request.streamed ? sendStreamed(model, call) : sendWhole(model, call)
+  }
 })

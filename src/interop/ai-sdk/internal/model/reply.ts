@@ -2,11 +2,12 @@
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
 import type { ToolCall } from "../../../../internal/contract/index.ts"
-import type { Model } from "../../../../model/Model.ts"
-import { type Fields, reportTextCalls, toCall, tokens } from "../../../../wire/internal/index.ts"
-import type { FinishReason } from "../../../../wire/Reply.ts"
+import { type Finished, isMalformedCall } from "../../../../model/index.ts"
+import { type Fields, reportTextCalls, toCall, toUsage } from "../../../../wire/internal/index.ts"
+import type { FinishReason, Reply } from "../../../../wire/Reply.ts"
 import type { Content, Generated } from "./sdk-types.ts"
 
+/** The format of `Reply.native`. Its items are parts of a prompt, and users store them. */
 export const format = "ai-sdk"
 
 const reasons: Record<Generated["finishReason"]["unified"], FinishReason> = {
@@ -51,7 +52,7 @@ const echo = (part: Content): Fields | undefined => {
   }
 }
 
-export const replyOf = ({ content, finishReason, usage }: Generated): Model.Response => {
+const replyOf = ({ content, finishReason, usage }: Generated): Reply => {
   const reason = finishReason.raw === "pause_turn" ? "pause" : reasons[finishReason.unified]
   const whole = reason === "stop" || reason === "pause"
   const calls: Array<ToolCall> = []
@@ -66,18 +67,14 @@ export const replyOf = ({ content, finishReason, usage }: Generated): Model.Resp
     calls.push(!whole && i === content.length - 1 ? { ...call, cutOff: true } : call)
     return [{ type: part.type, toolCallId: call.id, providerOptions }]
   })
-  const reply = {
-    text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
-    usage: {
-      inputTokens: tokens(usage.inputTokens.total),
-      outputTokens: tokens(usage.outputTokens.total),
-      cachedInputTokens: tokens(usage.inputTokens.cacheRead),
-      reasoningTokens: tokens(usage.outputTokens.reasoning)
-    }
-  }
-  if (isMalformed(finishReason)) return { ...reply, calls: [], finishReason: "stop", rejected: "It was malformed." }
   return reportTextCalls({
-    ...reply,
+    text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
+    usage: toUsage({
+      inputTokens: usage.inputTokens.total,
+      outputTokens: usage.outputTokens.total,
+      cachedInputTokens: usage.inputTokens.cacheRead,
+      reasoningTokens: usage.outputTokens.reasoning
+    }),
     calls,
     finishReason: reason === "stop" && calls.length > 0 ? "tool_calls" : reason,
     // Metadata may hold `undefined`, and a reply is plain JSON.
@@ -85,5 +82,10 @@ export const replyOf = ({ content, finishReason, usage }: Generated): Model.Resp
   })
 }
 
-/** Gemini checks calls itself, and ends the reply over a bad one. */
-export const isMalformed = ({ raw }: Generated["finishReason"]): boolean => /malformed_function_call/i.test(raw ?? "")
+/** The last event of a request that generated this. */
+export const finishedOf = (generated: Generated): Finished => {
+  const { unified } = generated.finishReason
+  const raw = generated.finishReason.raw ?? unified
+  const failed = unified === "error" || isMalformedCall(raw)
+  return { _tag: "Finished", reply: replyOf(generated), fault: failed ? raw : undefined }
+}

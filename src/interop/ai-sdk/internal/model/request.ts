@@ -1,16 +1,16 @@
 /** A model request as a provider of the SDK takes it. */
 import { wireName } from "../../../../internal/base/index.ts"
-import type { Model } from "../../../../model/Model.ts"
+import type { ProviderRequest } from "../../../../model/index.ts"
 import {
   type AssistantTurn,
+  attachmentsOf,
   declare,
   type Exchange,
-  noUsage,
   sanitise,
-  turnsOf,
+  transcript,
   weave
 } from "../../../../wire/internal/index.ts"
-import { mediaPart } from "../media.ts"
+import { mediaParts } from "../media.ts"
 import type { AssistantPart, CallOptions, PromptMessage } from "./sdk-types.ts"
 import { format } from "./reply.ts"
 
@@ -18,21 +18,17 @@ const callPart = ({ id, input, name }: Exchange) =>
   ({ type: "tool-call", toolCallId: id, toolName: name, input }) as const
 
 /** The provider's own parts in their order, each call with its metadata. */
-const assistantParts = ({ content, exchanges, native }: AssistantTurn): Array<AssistantPart> => {
-  const reply = {
-    calls: [],
-    text: content,
-    finishReason: "stop",
-    usage: noUsage,
-    ...(native && { native: sanitise(native) })
-  } as const
-  const parts: Array<unknown> = weave(reply, exchanges, {
-    name: format,
-    plain: (text) => ({ type: "text", text }),
-    callId: (item) =>
-      item["type"] === "tool-call" && item["providerExecuted"] !== true ? item["toolCallId"] : undefined,
-    write: (exchange, item) => ({ ...item, ...callPart(exchange) })
-  })
+const assistantParts = (turn: AssistantTurn): Array<AssistantPart> => {
+  const parts: Array<unknown> = weave(
+    { ...turn, native: sanitise(turn.native) },
+    {
+      name: format,
+      plain: (text) => ({ type: "text", text }),
+      callId: (item) =>
+        item["type"] === "tool-call" && item["providerExecuted"] !== true ? item["toolCallId"] : undefined,
+      write: (exchange, item) => ({ ...item, ...callPart(exchange) })
+    }
+  )
   // `reply.ts` wrote the items of this format.
   return (parts as Array<AssistantPart>).filter(
     (part) => part.type !== "text" || part.text.trim() !== "" || part.providerOptions !== undefined
@@ -49,22 +45,18 @@ const turnMessages = (turn: AssistantTurn): Array<PromptMessage> => {
         output: { type: isError ? "error-text" : "text", value: text }
       }) as const
   )
-  // Inside a result, a Chat Completions provider would send an image as base64 text, and a failure can hold none.
-  const media = turn.exchanges.flatMap(({ id, media: all, name }) =>
-    all.length === 0
-      ? []
-      : [{ type: "text", text: `Attached to the result of ${name} (${id}):` } as const, ...all.map(mediaPart)]
-  )
   const messages: Array<PromptMessage> = [
     { role: "assistant", content: assistantParts(turn) },
     { role: "tool", content: results },
-    { role: "user", content: media }
+    // Inside a result, a Chat Completions provider would send an image as base64 text, and a failure can hold none.
+    { role: "user", content: attachmentsOf(turn.exchanges, mediaParts) }
   ]
   return messages.filter(({ content }) => content.length > 0)
 }
 
-export const requestOf = ({ messages, toolChoice, toolkit }: Model.Request): CallOptions => {
-  const prompt = turnsOf(messages).flatMap((turn): Array<PromptMessage> => {
+/** The prompt, the tools and the tool choice. */
+export const requestOf = ({ messages, toolChoice, toolkit }: ProviderRequest): CallOptions => {
+  const prompt = transcript(messages).flatMap((turn): Array<PromptMessage> => {
     if (turn.role === "assistant") return turnMessages(turn)
     const { content } = turn
     return [

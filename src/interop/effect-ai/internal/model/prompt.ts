@@ -4,13 +4,12 @@ import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
 import {
   type AssistantTurn,
+  attachmentsOf,
   type Exchange,
   type Fields,
-  noUsage,
   type Parts,
   sanitise,
-  toPart,
-  turnsOf,
+  transcript,
   weave
 } from "../../../../wire/internal/index.ts"
 import type { Message } from "../../../../wire/Message.ts"
@@ -33,8 +32,8 @@ const parts: Parts<Fields> = {
   pdf: (name, data) => file("application/pdf", data, name)
 }
 
-const said = ({ content, exchanges, native }: AssistantTurn): Array<Fields> =>
-  weave({ calls: [], text: content, finishReason: "stop", usage: noUsage, ...(native && { native }) }, exchanges, {
+const said = (turn: AssistantTurn): Array<Fields> =>
+  weave(turn, {
     name: format,
     plain: text,
     callId: (item) => (item["type"] === "tool-call" ? item["id"] : undefined),
@@ -50,20 +49,15 @@ const result = ({ id, isError, name, text: content }: Exchange): Fields => ({
   providerExecuted: false
 })
 
-/** A tool's result can only be JSON, so its files follow in a user's message. */
-const attachments = ({ id, media, name }: Exchange): Array<Fields> =>
-  media.length === 0
-    ? []
-    : [text(`Attached to the result of ${name} (${id}):`), ...media.map((item) => toPart(item, parts))]
-
 /** Throws if a stored `native` was damaged. */
 export const toPrompt = (messages: ReadonlyArray<Message>): Prompt.Prompt => {
-  const encoded = turnsOf(messages).flatMap((turn): Array<unknown> => {
+  const encoded = transcript(messages).flatMap((turn): Array<unknown> => {
     if (turn.role !== "assistant") return [turn]
     return [
       { role: "assistant", content: sanitise(said(turn)) },
       { role: "tool", content: sanitise(turn.exchanges.map(result)) },
-      { role: "user", content: turn.exchanges.flatMap(attachments) }
+      // A tool's result can only be JSON, so its files follow in a user's message.
+      { role: "user", content: attachmentsOf(turn.exchanges, parts) }
     ].filter(({ content }) => content.length > 0)
   })
   return Prompt.make(encoded as Array<Prompt.MessageEncoded>) // `make` checks them against its schema.

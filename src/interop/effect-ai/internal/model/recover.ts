@@ -1,7 +1,10 @@
 /** `@effect/ai` fails a whole reply for one bad call. That is the model's mistake, so the model should hear of it. */
 import type { MalformedOutput } from "@effect/ai/AiError"
+import * as Response from "@effect/ai/Response"
 import * as Chunk from "effect/Chunk"
+import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
+import * as Schema from "effect/Schema"
 import { shorten, wellFormed, wireName } from "../../../../internal/base/index.ts"
 import type { Toolkit } from "../../../../internal/contract/Toolkit.ts"
 import { notFoundText } from "../../../../internal/pipeline/index.ts"
@@ -20,10 +23,30 @@ const unknownName = (error: MalformedOutput, toolkit: Toolkit): string | undefin
     .flatMap((part) => (part["type"] === "tool-call" ? string(part["name"]) : []))
     .find((name) => lookUp(toolkit, name) === undefined || wireName(name) !== name)
 
+/** The parts of a whole reply that `ReplyBuilder` reads, with a call to any name. */
+const ReadPart = Schema.Union(
+  Response.TextPart,
+  Response.ReasoningPart,
+  Response.FinishPart,
+  Schema.Struct({
+    type: Schema.Literal("tool-call"),
+    id: Schema.String,
+    name: Schema.String,
+    params: Schema.Unknown,
+    providerExecuted: Schema.optional(Schema.Boolean),
+    metadata: Schema.optional(Response.ProviderMetadata)
+  })
+)
+
+const readTypes: ReadonlySet<unknown> = new Set(["text", "reasoning", "finish", "tool-call"])
+
+const decodeParts = Schema.decodeUnknownOption(Schema.Array(ReadPart))
+
 /** The parts of a whole reply that was refused for a tool's name. The pipeline can answer that call and run the rest. */
-export const salvage = (error: MalformedOutput, toolkit: Toolkit): ReadonlyArray<Part> | undefined =>
-  // They are what the provider's package gave, under its own types.
-  unknownName(error, toolkit) === undefined ? undefined : (refusedParts(error) as unknown as Array<Part>)
+export const salvage = (error: MalformedOutput, toolkit: Toolkit): ReadonlyArray<Part> | undefined => {
+  if (unknownName(error, toolkit) === undefined) return undefined
+  return Option.getOrUndefined(decodeParts(refusedParts(error).filter(({ type }) => readTypes.has(type))))
+}
 
 /** What to tell the model when some of its reply is lost. Running the rest could do half of what it meant. */
 export const rejection = (error: MalformedOutput, toolkit: Toolkit): string | undefined => {

@@ -1,16 +1,8 @@
 /** Builds a reply from `@effect/ai`'s parts, whole or streamed. */
 import type * as Response from "@effect/ai/Response"
 import type { ToolCall } from "../../../../internal/contract/index.ts"
-import type { Model } from "../../../../model/Model.ts"
-import {
-  fields,
-  type Fields,
-  keep,
-  noUsage,
-  reportTextCalls,
-  sanitise,
-  tokens
-} from "../../../../wire/internal/index.ts"
+import { alive, type ReplyEvent } from "../../../../model/index.ts"
+import { fields, type Fields, keep, reportTextCalls, sanitise, toUsage } from "../../../../wire/internal/index.ts"
 import type { FinishReason, Reply } from "../../../../wire/Reply.ts"
 import { argumentsOf } from "../declarations.ts"
 
@@ -37,18 +29,18 @@ const reasons: Partial<Record<Response.FinishReason, FinishReason>> = {
   "tool-calls": "tool_calls"
 }
 
+/** The parts of one reply, so far. */
 export class ReplyBuilder {
   finish: Pick<Response.FinishPartEncoded, "reason" | "usage"> | undefined
   private readonly blocks: Array<Block> = []
   private readonly open = new Map<string, Block>()
 
-  constructor(private readonly onDelta?: Model.Request["onDelta"]) {}
-
   get text(): string {
     return this.blocks.map(({ text, type }) => (type === "text" ? text : "")).join("")
   }
 
-  push(part: Part): void {
+  /** Takes a part, and gives the event that it stands for. */
+  push(part: Part): ReplyEvent {
     switch (part.type) {
       case "text":
       case "reasoning":
@@ -65,11 +57,11 @@ export class ReplyBuilder {
         return this.add(this.resume("reasoning", part.id), part, "delta" in part ? part.delta : "")
       case "tool-params-start":
         if (part.providerExecuted !== true) this.start("tool-call", part.id).call = { id: part.id, name: part.name }
-        return
+        return alive
       case "tool-params-delta":
         return this.add(this.resume("tool-call", part.id), part, part.delta)
       case "tool-call": {
-        if (part.providerExecuted === true) return
+        if (part.providerExecuted === true) return alive
         const block = this.resume("tool-call", part.id)
         // A later call may have the same id.
         this.open.delete(`tool-call ${part.id}`)
@@ -78,6 +70,9 @@ export class ReplyBuilder {
       }
       case "finish":
         this.finish = part
+        return alive
+      default:
+        return alive
     }
   }
 
@@ -98,15 +93,7 @@ export class ReplyBuilder {
       calls,
       text: this.text,
       finishReason: reasons[reason] ?? "other",
-      usage:
-        usage === undefined
-          ? noUsage
-          : {
-              inputTokens: tokens(usage.inputTokens),
-              outputTokens: tokens(usage.outputTokens),
-              cachedInputTokens: tokens(usage.cachedInputTokens),
-              reasoningTokens: tokens(usage.reasoningTokens)
-            },
+      usage: toUsage(usage ?? {}),
       native: { format, items: JSON.parse(JSON.stringify(sanitise(items))) }
     })
   }
@@ -123,13 +110,13 @@ export class ReplyBuilder {
   }
 
   /** A signature can come with any part of a block. What a provider gives as `metadata`, it takes back as `options`. */
-  private add(block: Block, { metadata }: Part, delta = ""): void {
+  private add(block: Block, { metadata }: Part, delta = ""): ReplyEvent {
     for (const [provider, given] of Object.entries(fields(metadata))) {
       const known = keep(fields(given), (_, value) => value !== undefined)
       block.options.set(provider, { ...block.options.get(provider), ...known })
     }
     block.text += delta
-    if (delta !== "" && block.type !== "tool-call")
-      this.onDelta?.({ _tag: block.type === "text" ? "Text" : "Reasoning", delta })
+    if (delta === "" || block.type === "tool-call") return alive
+    return { _tag: block.type === "text" ? "Text" : "Reasoning", delta }
   }
 }

@@ -1,0 +1,153 @@
+/** An HTTP response in Chat Completions, whole or streamed, as reply events. */
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Stream from "effect/Stream"
+import { createParser } from "eventsource-parser"
+import {
+  chatBody,
+  chatStream,
+  type Choice,
+  firstChoice,
+  makeStreamReader,
+  readBody,
+  type ReplyError,
+  toProviderError
+} from "../../wire/internal/index.ts"
+import { InvalidReply } from "../../wire/Reply.ts"
+import { isMalformedCall } from "../classify.ts"
+import type { ModelError } from "../ModelError.ts"
+import { alive, ErrorResponse, type ProviderFailure, type ReplyEvent, type ReplyStream } from "../provider.ts"
+import { scrub, type Secret } from "../secrets.ts"
+import { connectionFailed } from "../transport.ts"
+
+type Secrets = ReadonlyArray<Secret>
+
+/** A stream spends some hundred bytes on each token. */
+const maxReplyBytes = 256 * 2 ** 20
+
+/** The body's text, in the pieces in which it arrives. */
+const piecesOf = (response: Response, secrets: Secrets): Stream.Stream<string, ModelError> => {
+  const reader = response.body?.getReader()
+  if (reader === undefined) return Stream.empty
+  const decoder = new TextDecoder()
+  const read = Effect.tryPromise({ try: () => reader.read(), catch: (thrown) => connectionFailed(thrown, secrets) })
+  return Stream.unfoldEffect(0, (bytesBefore) =>
+    Effect.flatMap(read, ({ done, value }) => {
+      if (done) return Effect.succeedNone
+      const bytes = bytesBefore + value.length
+      if (bytes > maxReplyBytes) return new InvalidReply({ message: "The reply is over 256 MiB." })
+      return Effect.succeed(Option.some([decoder.decode(value, { stream: true }), bytes] as const))
+    })
+  )
+}
+
+/** The choice's finish reason, if that reports a failure. */
+const faultOf = (choice: Choice | undefined): string | undefined => {
+  const reason = choice?.finish_reason ?? ""
+  return /^(?:error|abort|insufficient_system_resource)$/i.test(reason) || isMalformedCall(reason) ? reason : undefined
+}
+
+const deltasOf = (choice: Choice | undefined): Array<ReplyEvent> => {
+  const { content = "", reasoning = "", reasoning_content = "" } = choice?.delta ?? {}
+  const thought = reasoning_content || reasoning
+  return [
+    ...(thought === "" ? [] : [{ _tag: "Reasoning", delta: thought } as const]),
+    ...(typeof content !== "string" || content === "" ? [] : [{ _tag: "Text", delta: content } as const])
+  ]
+}
+
+const failureOf = ({ headers, ok, status }: Response, unread: ReplyError, secrets: Secrets): ProviderFailure => {
+  if (unread._tag === "ProviderError") {
+    const { error } = unread
+    const detail = toProviderError(error, (words) => scrub(words, secrets)).message
+    return new ErrorResponse({ status: ok ? 200 : status, headers, error, detail, secrets })
+  }
+  if (ok) return new InvalidReply({ message: scrub(unread.message, secrets) })
+  const detail =
+    status === 404
+      ? "Nothing answers at `baseUrl` + /chat/completions. For most servers `baseUrl` ends in /v1."
+      : unread.message
+  return new ErrorResponse({ status, headers, error: undefined, detail, secrets })
+}
+
+/** Why a body is no reply. Its message quotes the scrubbed text, since an excerpt of the raw one could hold half a key. */
+const complaintOf = (text: string, secrets: Secrets): ReplyError =>
+  Either.getOrElse(
+    Either.flip(readBody(chatBody, scrub(text, secrets))),
+    () => new InvalidReply({ message: "The body holds a reply all the same." })
+  )
+
+const readWhole = (response: Response, secrets: Secrets): ReplyStream => {
+  let text = ""
+  const gather = (piece: string): ReplyEvent => {
+    text += piece
+    return alive
+  }
+  const finish = (): ReplyStream => {
+    const read = readBody(chatBody, text)
+    if (Either.isLeft(read) || !response.ok) {
+      const unread = Either.isLeft(read) && read.left._tag === "ProviderError" ? read.left : complaintOf(text, secrets)
+      return Stream.fail(failureOf(response, unread, secrets))
+    }
+    const { body, reply } = read.right
+    const fault = faultOf(body.choices?.[0])
+    const shown: Array<ReplyEvent> =
+      fault === undefined && reply.text !== "" ? [{ _tag: "Text", delta: reply.text }] : []
+    return Stream.fromIterable([...shown, { _tag: "Finished", reply, fault }])
+  }
+  return Stream.concat(Stream.map(piecesOf(response, secrets), gather), Stream.suspend(finish))
+}
+
+/** Gives the `data` of each server-sent event that a piece of text completes. */
+const makeEventSplitter = (): ((piece: string) => Array<string>) => {
+  const completed: Array<string> = []
+  const parser = createParser({ onEvent: ({ data }) => completed.push(data.trim()) })
+  return (piece) => {
+    parser.feed(piece)
+    return completed.splice(0).filter((data) => data !== "")
+  }
+}
+
+const readStreamed = (response: Response, secrets: Secrets): ReplyStream => {
+  const split = makeEventSplitter()
+  const reader = makeStreamReader(chatStream)
+  let begun = false
+  let fault: string | undefined
+  const fail = (unread: ReplyError): ReplyStream => Stream.fail(failureOf(response, unread, secrets))
+
+  /** `closed` says that the server sent `[DONE]`. Without that or a finish reason, the connection was dropped. */
+  const finish = (closed: boolean): ReplyStream => {
+    if (!begun && !closed) return Stream.empty
+    const reply = reader.finish()
+    if (Either.isLeft(reply)) return fail(reply.left)
+    if (!closed && reply.right.finishReason === "incomplete") return Stream.empty
+    return Stream.succeed({ _tag: "Finished", reply: reply.right, fault })
+  }
+
+  const readPiece = (piece: string): ReplyStream => {
+    const events = [alive]
+    for (const data of split(piece)) {
+      if (data === "[DONE]") return Stream.concat(Stream.fromIterable(events), finish(true))
+      begun = true
+      // Text that is no event is quoted in the error.
+      const chunk = reader.read(data.startsWith("{") ? data : scrub(data, secrets))
+      if (Either.isLeft(chunk)) return Stream.concat(Stream.fromIterable(events), fail(chunk.left))
+      const choice = firstChoice(chunk.right)
+      fault ??= faultOf(choice)
+      events.push(...deltasOf(choice))
+    }
+    return Stream.fromIterable(events)
+  }
+
+  return Stream.concat(
+    Stream.flatMap(piecesOf(response, secrets), readPiece),
+    Stream.suspend(() => finish(false))
+  )
+}
+
+/** The events of a response. It goes by what the server sent, which need not be what was asked for. */
+export const readResponse = (response: Response, secrets: Secrets): ReplyStream =>
+  response.ok && response.headers.get("content-type")?.includes("text/event-stream") === true
+    ? readStreamed(response, secrets)
+    : readWhole(response, secrets)

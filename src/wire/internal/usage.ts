@@ -1,0 +1,24 @@
+/** Counts of tokens. */
+import type { Usage } from "../Reply.ts"
+import * as Lenient from "./lenient.ts"
+
+/** No tokens. */
+export const noUsage: Usage = { inputTokens: 0, outputTokens: 0, cachedInputTokens: 0, reasoningTokens: 0 }
+
+/** The sum of two counts. */
+export const addUsage = (a: Usage, b: Usage): Usage => ({
+  inputTokens: a.inputTokens + b.inputTokens,
+  outputTokens: a.outputTokens + b.outputTokens,
+  cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
+  reasoningTokens: a.reasoningTokens + b.reasoningTokens
+})
+
+/** Token counts that another library has read. One that is missing, or makes no sense, is 0. */
+export const toUsage: (counts: { readonly [K in keyof Usage]?: number | undefined }) => Usage = Lenient.decoder(
+  Lenient.Struct({
+    inputTokens: Lenient.Count,
+    outputTokens: Lenient.Count,
+    cachedInputTokens: Lenient.Count,
+    reasoningTokens: Lenient.Count
+  })
+)
