@@ -18,6 +18,8 @@ export default defineConfig({
   resolve: { alias },
   test: {
     include: ["test/**/*.test.ts"],
+    // Most tests wait for a process or a socket, so no core needs to be kept free.
+    maxWorkers: "100%",
     testTimeout: 60_000,
     typecheck: { enabled: true, include: ["test/**/*.test-d.ts"], tsconfig: "test/types/tsconfig.json" }
   }

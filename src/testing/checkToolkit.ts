@@ -5,10 +5,11 @@ import * as fc from "effect/FastCheck"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
 import * as Runtime from "effect/Runtime"
-import * as Batch from "../Batch.ts"
 import { oneLine } from "../internal/base/index.ts"
 import { type ToolCall, ToolDefect, type ToolFailure } from "../internal/contract/index.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
+import { settingsOf } from "../internal/pipeline/index.ts"
+import { runCalls } from "../internal/routes/index.ts"
 import { assemble } from "../internal/tools/index.ts"
 import { valid } from "./Calls.ts"
 
@@ -48,10 +49,9 @@ export const checkToolkit = <K extends Toolkit.Toolkit>(
       let smallest: (typeof findings)[number] | undefined
       const holds = async (call: ToolCall, signal: AbortSignal): Promise<boolean> => {
         if (signal.aborted) return true
-        const [outcome]: ReadonlyArray<Toolkit.Outcome<Toolkit.Toolkit>> = await run(
-          Logger.withMinimumLogLevel(Batch.settle(toolkit, [call]), LogLevel.None),
-          { signal }
-        )
+        const batch = runCalls<Toolkit.Toolkit>(toolkit, [call], { settings: settingsOf(undefined) })
+        const { outcomes } = await run(Logger.withMinimumLogLevel(batch, LogLevel.None), { signal })
+        const [outcome] = outcomes
         if (outcome?._tag !== "Failure" || !isBug(outcome.error)) return true
         // Shrinking only ever moves to a smaller call that also fails.
         smallest = { call, error: outcome.error }

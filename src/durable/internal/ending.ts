@@ -30,9 +30,8 @@ const failed = <Tag extends string, Fields extends Schema.Struct.Fields, Rest ex
   tag: Tag,
   fields: Fields,
   rest: Rest
-): Schema.Struct<
-  { _tag: Schema.Literal<["Failed"]>; tag: Schema.Literal<[Tag]>; fields: Schema.Struct<Fields> } & Rest
-> => Schema.Struct({ _tag: Schema.Literal("Failed"), tag: Schema.Literal(tag), fields: Schema.Struct(fields), ...rest })
+): Schema.TaggedStruct<"Failed", { tag: Schema.Literal<[Tag]>; fields: Schema.Struct<Fields> } & Rest> =>
+  Schema.TaggedStruct("Failed", { tag: Schema.Literal(tag), fields: Schema.Struct(fields), ...rest })
 
 /** Which calls of the last step were the cause. */
 const calls = Schema.Array(Schema.Number)

@@ -1,6 +1,6 @@
 /** For calls that arrive one at a time, and share slots, locks and an approver: those of a script, or of a server. */
 import * as Effect from "effect/Effect"
-import * as Fiber from "effect/Fiber"
+import type * as Fiber from "effect/Fiber"
 import { guarded } from "../base/index.ts"
 import type { Parent, Settled } from "../call/index.ts"
 import type { Event } from "../contract/Batch.ts"
@@ -21,8 +21,8 @@ export interface OpenCallsOptions extends GroupOptions {
 }
 
 export interface OpenCalls {
-  /** Gives the call the next place in call order, and starts it at once. The effect only waits for its end. */
-  readonly start: (toolkit: Toolkit, call: ToolCall, onSettled?: OnSettled) => Effect.Effect<Settled>
+  /** Gives the call the next place in call order, and starts it at once. To end it early, use `stopCall`. */
+  readonly start: (toolkit: Toolkit, call: ToolCall, onSettled?: OnSettled) => Fiber.RuntimeFiber<Settled>
   /** Stops every call, also those that start later. */
   readonly stop: () => void
   /** `index` counts the calls from 0. */
@@ -44,7 +44,7 @@ const handleOf = (intake: Intake, surroundings: Surroundings, settings: Settings
   return {
     start: (toolkit, call, onSettled) => {
       const { run } = intake.enter(arrivalOf(toolkit, call, settings), surroundings, { onSettled })
-      return Effect.flatten(Fiber.await(launch(surroundings, run)))
+      return launch(surroundings, run)
     },
     stop: () => group.stop(),
     stopCall: (index) => group.stopCall(index),

@@ -1,5 +1,6 @@
 /** The way into the pipeline for a host that hands over calls one at a time, as MCP and other frameworks do. */
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import type { Settled } from "../../internal/call/index.ts"
 import type { Event, Options } from "../../internal/contract/Batch.ts"
 import type { ToolCall } from "../../internal/contract/index.ts"
@@ -36,7 +37,8 @@ export class Gateway {
       if (signal?.aborted === true) calls.stop()
       signal?.addEventListener("abort", calls.stop)
       const stopListening = Effect.sync(() => signal?.removeEventListener("abort", calls.stop))
-      return Effect.ensuring(calls.start(toolkit, request), stopListening)
+      const ended = Effect.flatten(Fiber.await(calls.start(toolkit, request)))
+      return Effect.ensuring(ended, stopListening)
     })
   }
 }
