@@ -79,12 +79,13 @@ const makers = (run, execute) => {
 }
 
 const nextTurn = (args) => new Promise((resolve) => setImmediate(resolve, add(args)))
+// Real tools wait, so that handler is the headline.
 const handlers = {
+  "a handler that waits for the event loop": makers((args) => Effect.promise(() => nextTurn(args)), nextTurn),
   "a handler that returns at once": makers(
     (args) => Effect.sync(() => add(args)),
     async (args) => add(args)
-  ),
-  "a handler that waits for the event loop": makers((args) => Effect.promise(() => nextTurn(args)), nextTurn)
+  )
 }
 
 const sizes = [1, 10, 100, 1000, 10_000]

@@ -1,6 +1,6 @@
 /** All that the pipeline knows of storage. The journal room implements it for runs that can pause. */
 import * as Effect from "effect/Effect"
-import { constFalse, constUndefined, constVoid } from "effect/Function"
+import { constFalse, constUndefined, constVoid, identity } from "effect/Function"
 import type { Answer, Approver, Pending } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
 import type { Settled } from "./settled.ts"
@@ -63,7 +63,8 @@ export interface CallJournal {
   /** Stores that the call is about to have effects. False if it must not, as the run is moving to another process. */
   readonly claim: () => Effect.Effect<boolean>
 
-  readonly remember: (settled: Settled, tool: Tool.Any | undefined) => Effect.Effect<void>
+  /** Runs `settling`, and stores what it gives. */
+  readonly remember: (settling: Effect.Effect<Settled>, tool: Tool.Any | undefined) => Effect.Effect<Settled>
   /** Stores for this call whatever is stored for the `first` one, which it repeats. */
   readonly rememberRepeat: (first: CallJournal) => Effect.Effect<void>
 
@@ -97,7 +98,7 @@ export const noJournal: CallJournal = {
   recall: () => isNew,
   wasBegun: constFalse,
   claim: () => Effect.succeed(true),
-  remember: storeNothing,
+  remember: identity,
   rememberRepeat: storeNothing,
   canAsk: false,
   ask: storeNothing,

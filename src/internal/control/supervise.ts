@@ -22,21 +22,21 @@ export interface Supervised<A, E> {
   readonly timedOut: boolean
 }
 
-/** Waits for `fiber` to end, for `millis` to pass, or for a stop. Gives the exit, if there is one by then. */
-const watch = <A, E>(
+/** Waits for `fiber` to end, for `millis` to pass, or for a stop. Then goes on with the exit, if there is one by then. */
+const watch = <A, E, Next>(
   fiber: Fiber.RuntimeFiber<A, E>,
   millis: number,
-  stopSwitch: StopSwitch,
-  surroundings: Surroundings
-): Effect.Effect<Exit.Exit<A, E> | null> => {
+  { stopSwitch, surroundings }: Supervisor,
+  next: (exit: Exit.Exit<A, E> | null) => Effect.Effect<Next>
+): Effect.Effect<Next> => {
   let cancelAlarm: (() => void) | undefined
   const woken = stopSwitch.until((done) => {
     cancelAlarm = setAlarm(surroundings, millis, done)
     fiber.addObserver(done)
   })
-  return Effect.map(woken, () => {
+  return Effect.flatMap(woken, () => {
     cancelAlarm?.()
-    return fiber.unsafePoll()
+    return next(fiber.unsafePoll())
   })
 }
 
@@ -47,17 +47,15 @@ const aFewMicrotasks = Effect.async<void>((resume) => {
 })
 
 /** Interrupts work that has been stopped or has run out of time, and waits for its finalizers. */
-const halt = <A, E>(
-  fiber: Fiber.RuntimeFiber<A, E>,
-  { cleanupMillis, stopSwitch, surroundings }: Supervisor
-): Effect.Effect<Supervised<A, E>> =>
+const halt = <A, E>(fiber: Fiber.RuntimeFiber<A, E>, supervisor: Supervisor): Effect.Effect<Supervised<A, E>> =>
   Effect.gen(function* () {
+    const { cleanupMillis, stopSwitch } = supervisor
     yield* aFewMicrotasks
     const justInTime = fiber.unsafePoll()
     if (justInTime !== null) return { exit: justInTime, timedOut: false }
     const timedOut = !stopSwitch.stopped
     yield* Fiber.interruptFork(fiber)
-    const exit = yield* watch(fiber, cleanupMillis, new StopSwitch(), surroundings)
+    const exit = yield* watch(fiber, cleanupMillis, { ...supervisor, stopSwitch: new StopSwitch() }, Effect.succeed)
     if (exit !== null) return { exit, timedOut }
     const warning = `A tool was still running ${cleanupMillis} ms after its interrupt, and was left behind.`
     // A logger that throws must not cost the call its outcome.
@@ -80,7 +78,7 @@ export const supervise = <A, E>(
     const atOnce = fiber.unsafePoll()
     if (atOnce !== null) return Effect.succeed({ exit: atOnce, timedOut: false })
     const spent = Math.max(0, surroundings.clock.unsafeCurrentTimeMillis() - began)
-    return Effect.flatMap(watch(fiber, millis - spent, stopSwitch, surroundings), (exit) =>
+    return watch(fiber, millis - spent, supervisor, (exit) =>
       exit === null ? halt(fiber, supervisor) : Effect.succeed({ exit, timedOut: false })
     )
   })

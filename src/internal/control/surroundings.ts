@@ -9,6 +9,7 @@ import * as FiberRef from "effect/FiberRef"
 import type * as MetricLabel from "effect/MetricLabel"
 import * as Runtime from "effect/Runtime"
 import * as RuntimeFlags from "effect/RuntimeFlags"
+import * as Scheduler from "effect/Scheduler"
 import * as Tracer from "effect/Tracer"
 
 export interface Surroundings {
@@ -43,6 +44,20 @@ const machinery = RuntimeFlags.make(RuntimeFlags.Interruption, RuntimeFlags.Runt
 export const launch = <A>({ runtime }: Surroundings, pipeline: Effect.Effect<A>): Fiber.RuntimeFiber<A> =>
   Runtime.runFork(Runtime.updateRuntimeFlags(runtime, RuntimeFlags.disableAll(machinery)), pipeline, {
     immediate: false
+  })
+
+/**
+ * Lets the fibers that `pipelines` forks share one queue of tasks. Effect gives each its own, which is half the cost of a
+ * short fiber. User code keeps its own, since it runs in the surroundings.
+ */
+export const sharingTasks = <A>(pipelines: Effect.Effect<A>): Effect.Effect<A> =>
+  Effect.withFiberRuntime((owner) => {
+    const scheduler = owner.currentScheduler
+    const shared = Scheduler.make(
+      (task, priority) => scheduler.scheduleTask(task, priority, owner),
+      (fiber) => scheduler.shouldYield(fiber)
+    )
+    return Effect.withScheduler(pipelines, shared)
   })
 
 /** Calls `ring` after `millis`, and gives a function that cancels that. Only a test's clock needs a fiber for it. */

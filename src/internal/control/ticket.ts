@@ -54,21 +54,24 @@ export class Ticket {
     })
   }
 
-  /** Waits until the call may run, or is stopped. */
-  turn(keys: ReadonlyArray<string>): Effect.Effect<void> {
-    const { activity, approvals, queue } = this.shared
-    return Effect.suspend(() => {
-      approvals.gathering.release(this)
-      if (this.stopped) return Effect.void
-      if (this.place.state === "left") this.place = queue.reenter(this.place, keys)
-      if (queue.request(this.place)) return Effect.void
-      return this.stopSwitch.until((done) => {
-        queue.onTurn(this.place, () => {
-          activity.hold(this)
-          done()
-        })
-        if (this.place.state === "waiting") activity.release(this)
+  /** Asks for the call's turn. True if it need not wait for it. */
+  request(keys: ReadonlyArray<string>): boolean {
+    const { approvals, queue } = this.shared
+    approvals.gathering.release(this)
+    if (this.stopped) return true
+    if (this.place.state === "left") this.place = queue.reenter(this.place, keys)
+    return queue.request(this.place)
+  }
+
+  /** Waits until the turn that was asked for comes, or the call is stopped. */
+  get turn(): Effect.Effect<void> {
+    const { activity, queue } = this.shared
+    return this.stopSwitch.until((done) => {
+      queue.onTurn(this.place, () => {
+        activity.hold(this)
+        done()
       })
+      if (this.place.state === "waiting") activity.release(this)
     })
   }
 

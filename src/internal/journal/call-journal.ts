@@ -73,10 +73,10 @@ class RecordedCall implements CallJournal {
     return this.record.recovery?.claim(this.position) ?? Effect.succeed(true)
   }
 
-  remember(settled: Settled, tool: Tool.Any | undefined): Effect.Effect<void> {
-    return this.goesOnLater(settled, tool)
-      ? Effect.void
-      : this.record.put(outcomes.key(this.position), toStored(settled))
+  remember(settling: Effect.Effect<Settled>, tool: Tool.Any | undefined): Effect.Effect<Settled> {
+    return Effect.tap(settling, (settled) =>
+      this.goesOnLater(settled, tool) ? Effect.void : this.record.put(outcomes.key(this.position), toStored(settled))
+    )
   }
 
   /** Only for those who read the journal: a replay finds the repeat again. */

@@ -8,7 +8,7 @@ import type { Issue, Media } from "../contract/index.ts"
 import { type Checked, type Codec, isDeclared, isReady } from "../schemas/index.ts"
 import { definitionOf } from "../tools/index.ts"
 import { unlessAborted } from "./attempts.ts"
-import { type Call, type Ended, runSchema } from "./call.ts"
+import { type Call, runSchema } from "./call.ts"
 import { type Encoded, type Ending, unfinished } from "./ending.ts"
 import type { Ran } from "./run.ts"
 
@@ -86,8 +86,5 @@ const encodeFailure = (
   )
 }
 
-export const encode = (call: Call, ran: Ran): Effect.Effect<Ended> => {
-  const { exit, trail } = ran
-  const encoded = Exit.isSuccess(exit) ? encodeResult(call, ran, exit.value) : encodeFailure(call, ran, exit.cause)
-  return Effect.map(encoded, (ending) => ({ ending, trail }))
-}
+export const encode = (call: Call, ran: Ran): Effect.Effect<Ending> =>
+  Exit.isSuccess(ran.exit) ? encodeResult(call, ran, ran.exit.value) : encodeFailure(call, ran, ran.exit.cause)

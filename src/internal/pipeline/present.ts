@@ -35,11 +35,14 @@ export const present = (call: Call, ended: Ended): Effect.Effect<Settled> => {
   const exposeErrors = request.tool !== undefined && definitionOf(request.tool).exposeErrors
   const started = trail.ran || journal.wasBegun()
   const outcome = outcomeOf({ toolName, callId, idempotencyKey, exposeErrors, started }, ended)
-  return Effect.map(Effect.zipRight(logFailure(call, ending, outcome), fit(call, outcome.text)), (text) => ({
+  const settled = (text: string): Settled => ({
     outcome: text === outcome.text ? outcome : { ...outcome, text },
     json: "encoded" in ending ? ending.encoded.json : undefined,
     ran: trail.ran,
     // A call that a pause or a shutdown interrupts has not ended.
     status: outcome._tag === "Interrupted" && (ticket.paused || journal.isAbandoned()) ? "paused" : "ended"
-  }))
+  })
+  const fitted = fit(call, outcome.text)
+  if (ending._tag === "Returned") return Effect.map(fitted, settled)
+  return Effect.zipRight(logFailure(call, ending, outcome), Effect.map(fitted, settled))
 }

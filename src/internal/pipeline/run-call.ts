@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Settled } from "../call/index.ts"
-import { type Call, type Ended, freshTrail } from "./call.ts"
+import { type Call, type Ended, freshTrail, type Stage } from "./call.ts"
 import { encode } from "./encode.ts"
 import { died } from "./ending.ts"
 import { permit } from "./permit.ts"
@@ -13,32 +13,32 @@ import { run } from "./run.ts"
 import { parkIfPaused, schedule } from "./schedule.ts"
 import { observe } from "./telemetry.ts"
 
-/** The pipeline. A stage that ends the call skips those after it, up to `endedEarly`. */
-const stages = (call: Call): Effect.Effect<Settled> =>
-  Effect.suspend(() => parse(call)).pipe(
-    Effect.flatMap((parsed) => decode(call, parsed)),
-    Effect.flatMap((decoded) => permit(call, decoded)),
-    Effect.flatMap((permitted) => schedule(call, permitted)),
-    Effect.flatMap((scheduled) => run(call, scheduled)),
-    Effect.flatMap((ran) => encode(call, ran)),
-    Effect.catchAllCause(endedEarly),
-    Effect.flatMap((ended) => parkIfPaused(call, ended)),
-    Effect.flatMap((ended) => present(call, ended))
-  )
+/** The pipeline. A stage that ends the call skips those after it. */
+const stages = (call: Call): Stage<Ended> =>
+  Effect.gen(function* () {
+    const parsed = yield* parse(call)
+    const decoded = yield* decode(call, parsed)
+    const permitted = yield* permit(call, decoded)
+    const scheduled = yield* schedule(call, permitted)
+    const ran = yield* run(call, scheduled)
+    const ending = yield* encode(call, ran)
+    return { ending, trail: ran.trail }
+  })
+
+/** However the call ends, even in a defect of a stage, the last stage presents it. */
+const settle = (call: Call): Effect.Effect<Settled> =>
+  Effect.matchCauseEffect(stages(call), {
+    onSuccess: (ended) => present(call, ended),
+    onFailure: (cause) => Effect.flatMap(parkIfPaused(call, endedEarly(cause)), (ended) => present(call, ended))
+  })
 
 /** Nobody can say how far a call got that ended in an unforeseen way, so it counts as having run. */
 const mayHaveRun = { ...freshTrail, ran: true }
 
-/** Even a defect in a stage gives an outcome. */
-const endedEarly = (cause: Cause.Cause<Ended>): Effect.Effect<Ended> =>
-  Effect.succeed(
-    Either.merge(Either.map(Cause.failureOrCause(cause), (defect) => ({ ending: died(defect), trail: mayHaveRun })))
-  )
+const endedEarly = (cause: Cause.Cause<Ended>): Ended =>
+  Either.merge(Either.map(Cause.failureOrCause(cause), (defect) => ({ ending: died(defect), trail: mayHaveRun })))
 
 const lost = (call: Call): Effect.Effect<Settled> => present(call, { ending: { _tag: "Unknown" }, trail: mayHaveRun })
-
-const remembered = ({ journal, request }: Call, settling: Effect.Effect<Settled>): Effect.Effect<Settled> =>
-  Effect.flatMap(settling, (settled) => Effect.as(journal.remember(settled, request.tool), settled))
 
 /**
  * Takes a call to its one outcome, unless the journal has that already. It must run uninterruptibly: to stop a call,
@@ -50,13 +50,13 @@ export const runCall = (call: Call): Effect.Effect<Settled> =>
     const recalled = journal.recall({ tool: request.tool, toolName, callId, arguments: request.arguments })
     switch (recalled._tag) {
       case "New":
-        return remembered(call, observe(call, stages))
+        return journal.remember(observe(call, settle), request.tool)
       case "Lost":
-        return remembered(call, lost(call))
+        return journal.remember(lost(call), request.tool)
       case "Stored":
         return recalled.settled
       case "Again":
-        return Effect.map(observe({ ...call, emit: undefined }, stages), (settled) => ({
+        return Effect.map(observe({ ...call, emit: undefined }, settle), (settled) => ({
           ...settled,
           status: "replayed"
         }))

@@ -23,11 +23,15 @@ const withAnswer = ({ callId, journal, toolName }: Call, permitted: Decoded): St
   return Effect.succeed({ ...permitted, answer })
 }
 
+const onTurn = (call: Call, permitted: Decoded): Stage<Scheduled> => {
+  if (call.ticket.stopped) return end(interrupted, permitted.trail)
+  return definitionOf(permitted.tool).external ? withAnswer(call, permitted) : Effect.succeed(permitted)
+}
+
 export const schedule = (call: Call, permitted: Decoded): Stage<Scheduled> =>
-  Effect.flatMap(call.ticket.turn(permitted.keys), () => {
-    if (call.ticket.stopped) return end(interrupted, permitted.trail)
-    return definitionOf(permitted.tool).external ? withAnswer(call, permitted) : Effect.succeed(permitted)
-  })
+  call.ticket.request(permitted.keys)
+    ? onTurn(call, permitted)
+    : Effect.flatMap(call.ticket.turn, () => onTurn(call, permitted))
 
 /** A call that has paused stays in its place until all the others have ended or paused too. */
 export const parkIfPaused = ({ journal, ticket }: Call, ended: Ended): Effect.Effect<Ended> => {

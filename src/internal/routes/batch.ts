@@ -8,7 +8,7 @@ import type { CallJournal, Settled } from "../call/index.ts"
 import type { Event } from "../contract/Batch.ts"
 import type { Pending, Success, ToolCall, ToolFailure } from "../contract/index.ts"
 import type * as Toolkit from "../contract/Toolkit.ts"
-import { launch } from "../control/index.ts"
+import { launch, sharingTasks } from "../control/index.ts"
 import type { Settings } from "../pipeline/index.ts"
 import { definitionOf } from "../tools/index.ts"
 import { arrivalOf, type Hint, normalise, repeatsIn } from "./arrivals.ts"
@@ -91,7 +91,7 @@ export const launchBatch = <K extends Toolkit.Toolkit>(
       return Effect.flatMap(run, orFail)
     })
 
-    const collected = collect(members, concurrencyFor(arrivals, repeats.size > 0, options))
+    const collected = sharingTasks(collect(members, concurrencyFor(arrivals, repeats.size > 0, options)))
     const finished = Effect.map(collected, (exits): FinishedBatch<K> => {
       intake.close()
       // The types come back here, for the same reason.
