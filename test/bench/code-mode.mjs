@@ -28,7 +28,7 @@ const options = { executionPolicy: { maxBridgeRequests: 2000, maxInFlightBridgeR
 const runtime = ManagedRuntime.make(Sandbox.layer())
 
 const scenarios = [
-  ["Fresh run after idle", "return 1 + 1", 2, 5, { rounds: 41, before: () => sleep(60) }],
+  ["Fresh run after idle", "return 1 + 1", 2, 4, { rounds: 41, before: () => sleep(60) }],
   ["Fresh runs back to back", "return 1 + 1", 2, 2, { rounds: 9, times: 30 }],
   [
     "1,000 sequential calls",

@@ -26,10 +26,12 @@ export class Pool {
     const lease = Effect.acquireUseRelease(
       Effect.sync(() => this.take()),
       (runner) =>
-        Effect.flatMap(
-          Effect.promise(() => runner.ready),
-          () => body(runner)
-        ),
+        runner.isReady
+          ? body(runner)
+          : Effect.flatMap(
+              Effect.promise(() => runner.ready),
+              () => body(runner)
+            ),
       (runner) => Effect.async<void>((resume) => runner.cancel(() => resume(Effect.sync(() => this.give(runner)))))
     )
     return this.permits[depth]!.withPermits(1)(lease)

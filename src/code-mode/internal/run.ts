@@ -31,15 +31,11 @@ const run = (
       return yield* conclude({ kind: "limit", limit }, { logs: [], outcomes: [] }, source, settings)
     }
 
-    const clock = yield* Effect.clock
-    const runtime = yield* Effect.runtime<never>()
-    const over = yield* Effect.makeLatch()
+    const over = Effect.unsafeMakeLatch()
     const opening = { settings: settings.calls, parent, onEvent: options?.onEvent, onPause: () => over.unsafeOpen() }
     const { calls, script } = yield* openCalls(opening, (opened) =>
       pool.use(depth, (runner) => {
-        const now = (): number => clock.unsafeCurrentTimeMillis()
-        const setting = { toolkit, settings, calls: opened, over, journal: parent?.journal.tape, runtime, now }
-        const running = new Script(setting, runner)
+        const running = new Script({ toolkit, settings, calls: opened, over, journal: parent?.journal.tape }, runner)
         return Effect.as(running.run(source), { calls: opened, script: running })
       })
     ).pipe(Effect.locally(nesting, depth + 1))

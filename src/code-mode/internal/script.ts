@@ -1,11 +1,12 @@
 /** One script on one worker: passes its calls to the pipeline, and their outcomes back. */
 import * as Effect from "effect/Effect"
-import * as Fiber from "effect/Fiber"
+import { constVoid } from "effect/Function"
 import * as Runtime from "effect/Runtime"
 import { shorten } from "../../internal/base/index.ts"
 import type { Settled, TapeJournal } from "../../internal/call/index.ts"
 import type { Outcome } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
+import { setAlarm } from "../../internal/control/index.ts"
 import type { OpenCalls } from "../../internal/routes/index.ts"
 import { definitionOf, everyTool, lookUp } from "../../internal/tools/index.ts"
 import { answerOf } from "./answers.ts"
@@ -24,8 +25,6 @@ export interface Setting {
   /** Opens once there is nothing more to wait for from the worker. */
   readonly over: Effect.Latch
   readonly journal: TapeJournal | undefined
-  readonly runtime: Runtime.Runtime<never>
-  readonly now: () => number
 }
 
 export class Script {
@@ -40,6 +39,7 @@ export class Script {
   private callCount = 0
   /** Whether the worker has reported the script's end. */
   private reported = false
+  private cancelAlarm: () => void = constVoid
 
   constructor(
     private readonly setting: Setting,
@@ -48,7 +48,7 @@ export class Script {
     this.mayWait = everyTool(setting.toolkit)
       .map(definitionOf)
       .some(({ external, gates }) => external || gates.length > 0)
-    this.tape = new Tape(setting.journal, setting.now(), (answer) => {
+    this.tape = new Tape(setting.journal, this.now(), (answer) => {
       this.countMessages(1)
       runner.send(answer)
     })
@@ -61,28 +61,35 @@ export class Script {
       this.countMessages(1)
       const start = { source, names, ...this.tape.start, limits: settings.limits, reportIdle: this.mayWait }
       this.runner.start({ type: "start", ...start }, (report) => this.hear(report))
+      this.keepDeadline(this.now())
       yield* over.await
       // One call's failure does not disturb the others, so they finish even though the script has thrown.
       if (this.reported) yield* calls.drained
     })
-    return Effect.acquireUseRelease(
-      Effect.forkDaemon(Effect.interruptible(this.deadline(this.setting.now()))),
-      () => script,
-      (timer) => Effect.zipRight(Effect.sync(calls.stop), Fiber.interruptFork(timer))
-    )
+    const stop = Effect.sync(() => {
+      calls.stop()
+      this.cancelAlarm()
+    })
+    return Effect.ensuring(script, stop)
   }
 
-  private deadline(began: number): Effect.Effect<void> {
-    const { calls, journal, now, settings } = this.setting
-    return Effect.suspend(() => {
-      // The script is held up through no fault of its own, and starts its time anew on the next runner.
-      if (journal?.isHeldUp() === true) return Effect.never
-      // Time spent waiting for the approver is given back.
-      const left = settings.timeout - (now() - began - calls.waitedForApprover(now()))
-      if (left > 0) return Effect.zipRight(Effect.sleep(left), this.deadline(began))
-      this.ending ??= { kind: "limit", limit: "timeout" }
-      return Effect.sync(() => this.halt())
-    })
+  private now(): number {
+    return this.setting.calls.surroundings.clock.unsafeCurrentTimeMillis()
+  }
+
+  private keepDeadline(began: number): void {
+    const { calls, journal, settings } = this.setting
+    // The script is held up through no fault of its own, and starts its time anew on the next runner.
+    if (journal?.isHeldUp() === true) return
+    const now = this.now()
+    // Time spent waiting for the approver is given back.
+    const left = settings.timeout - (now - began - calls.waitedForApprover(now))
+    if (left > 0) {
+      this.cancelAlarm = setAlarm(calls.surroundings, left, () => this.keepDeadline(began))
+      return
+    }
+    this.ending ??= { kind: "limit", limit: "timeout" }
+    this.halt()
   }
 
   private hear(report: Report): void {
@@ -100,7 +107,7 @@ export class Script {
   }
 
   private call(name: string, json: string | undefined): void {
-    const { calls, now, toolkit } = this.setting
+    const { calls, toolkit } = this.setting
     const id = this.callCount
     this.callCount += 1
     const answer = (settled: Settled, stopped: boolean): void => {
@@ -108,7 +115,12 @@ export class Script {
       if (stopped) return
       const tool = lookUp(toolkit, settled.outcome.toolName)
       const exposeErrors = tool !== undefined && definitionOf(tool).exposeErrors
-      this.tape.answer({ type: "answer", id, now: now(), ...answerOf(settled.outcome, settled.json, exposeErrors) })
+      this.tape.answer({
+        type: "answer",
+        id,
+        now: this.now(),
+        ...answerOf(settled.outcome, settled.json, exposeErrors)
+      })
     }
     // After a crash the script must come to the same calls, so all that led to one is stored before it runs.
     this.writeAhead()
@@ -143,6 +155,7 @@ export class Script {
   }
 
   private writeAhead(): void {
-    if (this.setting.journal?.writesAhead === true) Runtime.runFork(this.setting.runtime, this.tape.save())
+    const { calls, journal } = this.setting
+    if (journal?.writesAhead === true) Runtime.runFork(calls.surroundings.runtime, this.tape.save())
   }
 }

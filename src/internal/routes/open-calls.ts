@@ -21,6 +21,8 @@ export interface OpenCallsOptions extends GroupOptions {
 }
 
 export interface OpenCalls {
+  /** What the calls take from the fiber that opened them, such as its clock. */
+  readonly surroundings: Surroundings
   /** Gives the call the next place in call order, and starts it at once. To end it early, use `stopCall`. */
   readonly start: (toolkit: Toolkit, call: ToolCall, onSettled?: OnSettled) => Fiber.RuntimeFiber<Settled>
   /** Stops every call, also those that start later. */
@@ -42,6 +44,7 @@ export interface OpenCalls {
 const handleOf = (intake: Intake, surroundings: Surroundings, settings: Settings): OpenCalls => {
   const { group } = intake
   return {
+    surroundings,
     start: (toolkit, call, onSettled) => {
       const { run } = intake.enter(arrivalOf(toolkit, call, settings), surroundings, { onSettled })
       return launch(surroundings, run)
