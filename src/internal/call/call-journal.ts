@@ -60,8 +60,11 @@ export interface CallJournal {
   /** Whether it may have had effects, also before a pause or a crash. Then it is too late to deny it. */
   readonly wasBegun: () => boolean
 
-  /** Stores that the call is about to have effects. False if it must not, as the run is moving to another process. */
-  readonly claim: () => Effect.Effect<boolean>
+  /**
+   * Stores that the call is about to have effects. False if it must not, as the run is moving to another process.
+   * Absent if the call is never replayed.
+   */
+  readonly claim?: () => Effect.Effect<boolean>
 
   /** Runs `settling`, and stores what it gives. */
   readonly remember: (settling: Effect.Effect<Settled>, tool: Tool.Any | undefined) => Effect.Effect<Settled>
@@ -97,7 +100,6 @@ export const noJournal: CallJournal = {
   tape: undefined,
   recall: () => isNew,
   wasBegun: constFalse,
-  claim: () => Effect.succeed(true),
   remember: identity,
   rememberRepeat: storeNothing,
   canAsk: false,

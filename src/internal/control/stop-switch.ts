@@ -23,9 +23,14 @@ export class StopSwitch {
    */
   until(register: (done: () => void) => void): Effect.Effect<void> {
     return Effect.async((resume) => {
-      this.wake = () => resume(Effect.void)
-      if (this.thrown) this.wake()
-      else register(this.wake)
+      const wake = (): void => {
+        // The switch lasts as long as its batch, and must not keep all that the call waited with.
+        if (this.wake === wake) this.wake = undefined
+        resume(Effect.void)
+      }
+      this.wake = wake
+      if (this.thrown) wake()
+      else register(wake)
     })
   }
 }

@@ -1,4 +1,5 @@
 /** Runs user code in a fiber of its own, so that a stop or a deadline interrupts only that, and never the pipeline. */
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
@@ -83,18 +84,20 @@ export const supervise = <A, E>(
     )
   })
 
-/** Runs a schema, which is user code too. Only one that gives an effect needs a fiber and the deadline. */
-export const superviseSchema = <A, E>(
+/** What came of a schema. Like any user code, it can throw, be stopped or run out of time. */
+export type Applied<A, E> = Supervised<Either.Either<A, E>, never>
+
+/** Runs a schema, and goes on with `next`. Only a schema that gives an effect needs a fiber and the deadline. */
+export const superviseSchema = <A, E, Next, NextError>(
   supervisor: Supervisor,
-  millis: number,
-  check: () => Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>
-): Effect.Effect<Supervised<Either.Either<A, E>, never>> => {
-  try {
-    const result = check()
-    if (!Either.isEither(result)) return supervise(supervisor, millis, result)
-    // `isEither` cannot narrow a union of an Either and an Effect, since every Either is an Effect.
-    return Effect.succeed({ exit: Exit.succeed(result as Either.Either<A, E>), timedOut: false })
-  } catch (thrown) {
-    return Effect.succeed({ exit: Exit.die(thrown), timedOut: false })
-  }
+  deadline: Duration.Duration,
+  check: () => Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>,
+  next: (applied: Applied<A, E>) => Effect.Effect<Next, NextError>
+): Effect.Effect<Next, NextError> => {
+  const tried = Either.try(check)
+  if (Either.isLeft(tried)) return next({ exit: Exit.die(tried.left), timedOut: false })
+  const result = tried.right
+  if (!Either.isEither(result)) return Effect.flatMap(supervise(supervisor, Duration.toMillis(deadline), result), next)
+  // `isEither` cannot narrow a union of an Either and an Effect, since every Either is an Effect.
+  return next({ exit: Exit.succeed(result as Either.Either<A, E>), timedOut: false })
 }

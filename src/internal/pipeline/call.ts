@@ -1,5 +1,4 @@
 /** One call as it enters the pipeline, and the values that its stages pass on. None of them ever changes. */
-import * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
@@ -7,7 +6,7 @@ import type { CallJournal } from "../call/index.ts"
 import type { Event } from "../contract/Batch.ts"
 import type { Repair, ToolCall, ToolNotFound } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
-import { type Supervised, superviseSchema, type Supervisor, type Surroundings, type Ticket } from "../control/index.ts"
+import { type Applied, superviseSchema, type Supervisor, type Surroundings, type Ticket } from "../control/index.ts"
 import type { Ending } from "./ending.ts"
 import type { Settings } from "./settings.ts"
 
@@ -76,10 +75,10 @@ export const supervisorOf = ({ settings, surroundings, ticket }: Call): Supervis
   cleanupMillis: settings.cleanupMillis
 })
 
-/** Runs one of the tool's schemas, within the tool's deadline. */
-export const runSchema = <A, E>(
+/** Runs one of the tool's schemas, within the tool's deadline, and goes on with `next`. */
+export const runSchema = <A, E, Next, NextError>(
   call: Call,
   tool: Tool.Any,
-  check: () => Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>
-): Effect.Effect<Supervised<Either.Either<A, E>, never>> =>
-  superviseSchema(supervisorOf(call), Duration.toMillis(tool.timeout), check)
+  check: () => Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>,
+  next: (applied: Applied<A, E>) => Effect.Effect<Next, NextError>
+): Effect.Effect<Next, NextError> => superviseSchema(supervisorOf(call), tool.timeout, check, next)

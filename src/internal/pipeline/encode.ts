@@ -5,6 +5,7 @@ import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import { messageOf, randomId, toJson } from "../base/index.ts"
 import type { Issue, Media } from "../contract/index.ts"
+import type { Applied } from "../control/index.ts"
 import { type Checked, type Codec, isDeclared, isReady } from "../schemas/index.ts"
 import { definitionOf } from "../tools/index.ts"
 import { unlessAborted } from "./attempts.ts"
@@ -13,7 +14,12 @@ import { type Encoded, type Ending, unfinished } from "./ending.ts"
 import type { Ran } from "./run.ts"
 
 /** All that goes to the model. */
-type Delivery = Either.Either<{ readonly encoded: Encoded; readonly media: ReadonlyArray<Media> }, ReadonlyArray<Issue>>
+interface Delivered {
+  readonly encoded: Encoded
+  readonly media: ReadonlyArray<Media>
+}
+
+type Delivery = Either.Either<Delivered, ReadonlyArray<Issue>>
 
 const write = (checked: Checked, media: ReadonlyArray<Media>, shown?: string): Delivery => {
   if (Either.isLeft(checked)) return Either.left(checked.left)
@@ -42,7 +48,11 @@ const writeResult = (call: Call, { input, report, tool }: Ran, value: unknown): 
   )
 }
 
-const encodeResult = (call: Call, ran: Ran, value: unknown): Effect.Effect<Ending> => {
+const endingOf = (
+  { tool }: Ran,
+  value: unknown,
+  { exit, timedOut }: Applied<Delivered, ReadonlyArray<Issue>>
+): Ending => {
   const undeliverable = (issues: ReadonlyArray<Issue>, thrown: Cause.Cause<unknown>): Ending => ({
     _tag: "Undeliverable",
     value,
@@ -50,20 +60,23 @@ const encodeResult = (call: Call, ran: Ran, value: unknown): Effect.Effect<Endin
     thrown,
     ref: randomId(4)
   })
-  return Effect.map(
-    runSchema(call, ran.tool, () => writeResult(call, ran, value)),
-    ({ exit, timedOut }): Ending => {
-      if (Exit.isFailure(exit)) {
-        if (!Cause.isDie(exit.cause)) return unfinished(ran.tool, exit.cause, timedOut)
-        const message = `the output schema threw: ${messageOf(Cause.squash(exit.cause))}`
-        return undeliverable([{ path: [], message }], exit.cause)
-      }
-      if (Either.isLeft(exit.value)) return undeliverable(exit.value.left, Cause.empty)
-      const { encoded, media } = exit.value.right
-      return { _tag: "Returned", value, encoded, media }
-    }
-  )
+  if (Exit.isFailure(exit)) {
+    if (!Cause.isDie(exit.cause)) return unfinished(tool, exit.cause, timedOut)
+    const message = `the output schema threw: ${messageOf(Cause.squash(exit.cause))}`
+    return undeliverable([{ path: [], message }], exit.cause)
+  }
+  if (Either.isLeft(exit.value)) return undeliverable(exit.value.left, Cause.empty)
+  const { encoded, media } = exit.value.right
+  return { _tag: "Returned", value, encoded, media }
 }
+
+const encodeResult = (call: Call, ran: Ran, value: unknown): Effect.Effect<Ending> =>
+  runSchema(
+    call,
+    ran.tool,
+    () => writeResult(call, ran, value),
+    (written) => Effect.succeed(endingOf(ran, value, written))
+  )
 
 /** The model reads a failure only if the tool declares it, and it can be written as JSON. */
 const encodeFailure = (
@@ -77,12 +90,16 @@ const encodeFailure = (
     return Effect.succeed(ending)
   }
   const { fault } = ending
-  return Effect.map(
-    runSchema(call, tool, () => writeWith(failure, fault.reason, report.media)),
-    ({ exit }): Ending =>
-      Exit.isSuccess(exit) && Either.isRight(exit.value)
-        ? { _tag: "Failed", fault, ...exit.value.right }
-        : { _tag: "Died", fault, why: "unencodable" }
+  return runSchema(
+    call,
+    tool,
+    () => writeWith(failure, fault.reason, report.media),
+    ({ exit }) =>
+      Effect.succeed<Ending>(
+        Exit.isSuccess(exit) && Either.isRight(exit.value)
+          ? { _tag: "Failed", fault, ...exit.value.right }
+          : { _tag: "Died", fault, why: "unencodable" }
+      )
   )
 }
 

@@ -11,11 +11,9 @@ import { outcomeOf } from "./outcome.ts"
 
 const offloadMillis = 60_000
 
-/** Makes `raw` well-formed and fits it to the limit, offloading the whole if the user gave a store. */
-const fit = (call: Call, raw: string): Effect.Effect<string> => {
+/** Cuts a text that is over the limit, offloading the whole if the user gave a store. */
+const fit = (call: Call, text: string): Effect.Effect<string> => {
   const { maxResultChars, offload } = call.settings
-  const text = wellFormed(raw)
-  if (text.length <= maxResultChars) return Effect.succeed(text)
   const cut = (note: string): string =>
     shorten(text, maxResultChars, (omitted) => `\n[… ${omitted} characters truncated${note} …]\n`)
   if (offload === undefined) return Effect.succeed(cut(""))
@@ -42,7 +40,8 @@ export const present = (call: Call, ended: Ended): Effect.Effect<Settled> => {
     // A call that a pause or a shutdown interrupts has not ended.
     status: outcome._tag === "Interrupted" && (ticket.paused || journal.isAbandoned()) ? "paused" : "ended"
   })
-  const fitted = fit(call, outcome.text)
-  if (ending._tag === "Returned") return Effect.map(fitted, settled)
-  return Effect.zipRight(logFailure(call, ending, outcome), Effect.map(fitted, settled))
+  const whole = wellFormed(outcome.text)
+  const fits = whole.length <= call.settings.maxResultChars
+  const presented = fits ? Effect.succeed(settled(whole)) : Effect.map(fit(call, whole), settled)
+  return ending._tag === "Returned" ? presented : Effect.zipRight(logFailure(call, ending, outcome), presented)
 }

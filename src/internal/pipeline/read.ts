@@ -66,23 +66,27 @@ const lockKeys = (tool: Tool.Any, input: unknown): ReadonlyArray<string> => {
   throw new TypeError(`The Tool.lockBy of ${quote(tool.name)} must give a string or an array of strings.`)
 }
 
-/** Puts the arguments to the tool's schema, repairs them if they fail it, and tells the queue which keys they lock. */
-export const decode = (call: Call, parsed: Parsed): Stage<Decoded> => {
-  const { given, tool } = parsed
-  return Effect.flatMap(
-    runSchema(call, tool, () => applySchema(call, parsed)),
-    ({ exit, timedOut }) => {
-      if (Exit.isFailure(exit)) return end(unfinished(tool, exit.cause, timedOut), parsed.trail)
-      const decoding = Either.merge(exit.value)
-      const trail = { ...parsed.trail, arguments: decoding.arguments, repairs: decoding.repairs }
-      if ("issues" in decoding) {
-        const { issues } = decoding
-        return end({ _tag: "InvalidArguments", reason: "SchemaMismatch", issues, arguments: given }, trail)
-      }
-      const keys = Either.try(() => lockKeys(tool, decoding.input))
-      if (Either.isLeft(keys)) return end(died(Cause.die(keys.left)), trail)
-      call.ticket.declare(keys.right)
-      return Effect.succeed({ tool, input: decoding.input, keys: keys.right, trail })
-    }
-  )
+const accept = (call: Call, { given, tool, trail: before }: Parsed, result: Decoding): Stage<Decoded> => {
+  const decoding = Either.merge(result)
+  const trail = { ...before, arguments: decoding.arguments, repairs: decoding.repairs }
+  if ("issues" in decoding) {
+    const { issues } = decoding
+    return end({ _tag: "InvalidArguments", reason: "SchemaMismatch", issues, arguments: given }, trail)
+  }
+  const keys = Either.try(() => lockKeys(tool, decoding.input))
+  if (Either.isLeft(keys)) return end(died(Cause.die(keys.left)), trail)
+  call.ticket.declare(keys.right)
+  return Effect.succeed({ tool, input: decoding.input, keys: keys.right, trail })
 }
+
+/** Puts the arguments to the tool's schema, repairs them if they fail it, and tells the queue which keys they lock. */
+export const decode = (call: Call, parsed: Parsed): Stage<Decoded> =>
+  runSchema(
+    call,
+    parsed.tool,
+    () => applySchema(call, parsed),
+    ({ exit, timedOut }) =>
+      Exit.isSuccess(exit)
+        ? accept(call, parsed, exit.value)
+        : end(unfinished(parsed.tool, exit.cause, timedOut), parsed.trail)
+  )

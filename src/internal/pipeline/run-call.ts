@@ -14,16 +14,15 @@ import { parkIfPaused, schedule } from "./schedule.ts"
 import { observe } from "./telemetry.ts"
 
 /** The pipeline. A stage that ends the call skips those after it. */
-const stages = (call: Call): Stage<Ended> =>
-  Effect.gen(function* () {
-    const parsed = yield* parse(call)
-    const decoded = yield* decode(call, parsed)
-    const permitted = yield* permit(call, decoded)
-    const scheduled = yield* schedule(call, permitted)
-    const ran = yield* run(call, scheduled)
-    const ending = yield* encode(call, ran)
-    return { ending, trail: ran.trail }
-  })
+const stages: (call: Call) => Stage<Ended> = Effect.fnUntraced(function* (call: Call) {
+  const parsed = yield* parse(call)
+  const decoded = yield* decode(call, parsed)
+  const permitted = yield* permit(call, decoded)
+  const scheduled = yield* schedule(call, permitted)
+  const ran = yield* run(call, scheduled)
+  const ending = yield* encode(call, ran)
+  return { ending, trail: ran.trail }
+})
 
 /** However the call ends, even in a defect of a stage, the last stage presents it. */
 const settle = (call: Call): Effect.Effect<Settled> =>

@@ -22,20 +22,19 @@ const hasEffects = (tool: Tool.Any): boolean => {
   return !tool.readOnly && !external && nested === undefined
 }
 
-/** Stores that the call is about to have effects. If the journal refuses, the call waits here until it is stopped. */
-const claim = ({ journal, ticket }: Call, tool: Tool.Any): Effect.Effect<void> => {
-  if (ticket.stopped || !hasEffects(tool)) return Effect.void
-  return Effect.flatMap(journal.claim(), (claimed) => (claimed ? Effect.void : ticket.stopSwitch.until(constVoid)))
+/** First stores that the call is about to have effects. If the journal refuses, the call waits here until it is stopped. */
+const claiming = <A>({ journal, ticket }: Call, tool: Tool.Any, work: Effect.Effect<A>): Effect.Effect<A> => {
+  if (journal.claim === undefined || ticket.stopped || !hasEffects(tool)) return work
+  return Effect.flatMap(journal.claim(), (claimed) =>
+    claimed ? work : Effect.zipRight(ticket.stopSwitch.until(constVoid), work)
+  )
 }
 
 export const run = (call: Call, scheduled: Scheduled): Stage<Ran> => {
   const { input, keys, tool } = scheduled
   const attempts = new Attempts(call, scheduled)
   const supervised = withLocks(call.ticket.stopSwitch, keys, (holding) =>
-    Effect.zipRight(
-      claim(call, tool),
-      supervise(supervisorOf(call), Duration.toMillis(tool.timeout), holding(attempts.work))
-    )
+    claiming(call, tool, supervise(supervisorOf(call), Duration.toMillis(tool.timeout), holding(attempts.work)))
   )
   return Effect.flatMap(supervised, ({ exit, timedOut }) => {
     const report = attempts.close()

@@ -1,5 +1,4 @@
 /** The pipeline's first stages without the rest, for the SDK's hooks that ask about a call before it runs. */
-import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
@@ -22,8 +21,11 @@ export const examine = (settings: Settings, tool: Tool.Any, given: unknown): Eff
     if (Either.isLeft(parsed)) return undefined
     const surroundings = yield* currentSurroundings
     const supervisor = { stopSwitch: new StopSwitch(), surroundings, cleanupMillis: settings.cleanupMillis }
-    const { exit } = yield* superviseSchema(supervisor, Duration.toMillis(tool.timeout), () =>
-      decodeArguments(tool, definitionOf(tool).input, parsed.right, [], settings)
+    const { exit } = yield* superviseSchema(
+      supervisor,
+      tool.timeout,
+      () => decodeArguments(tool, definitionOf(tool).input, parsed.right, [], settings),
+      Effect.succeed
     )
     if (Exit.isFailure(exit) || Either.isLeft(exit.value)) return undefined
     const accepted = exit.value.right
