@@ -1,4 +1,4 @@
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1]
+export const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1]
 
 /** Runs the contenders in turn, `rounds` times after a warm-up, and gives each one's median in milliseconds. */
 export const race = async (contenders, { before, check, rounds }) => {

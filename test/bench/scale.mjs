@@ -3,7 +3,7 @@ import assert from "node:assert/strict"
 import { setTimeout } from "node:timers/promises"
 import { Cause, Effect, Schema, Stream } from "effect"
 import { Batch, OpenAiChat, Tool, Toolkit } from "./library.mjs"
-import { heading, race, row } from "./measure.mjs"
+import { heading, median, race, row } from "./measure.mjs"
 
 class Odd extends Schema.TaggedError()("Odd", { n: Schema.Number }) {}
 const input = Schema.Struct({ n: Schema.Number, text: Schema.optional(Schema.String) })
@@ -70,7 +70,7 @@ const manyTools = (size) => ({
   check: ({ declared, outcomes }) => assert.deepEqual([declared.length, outcomes.at(-1).value], [size, size - 1])
 })
 
-const kept = async ({ check, run }) => {
+const keptOnce = async ({ check, run }) => {
   // The last job's result can linger until the event loop has turned.
   await setTimeout(10)
   const before = heap()
@@ -79,6 +79,9 @@ const kept = async ({ check, run }) => {
   check(result)
   return after - before
 }
+
+/** Now and then the engine holds on to a finished job, which raises one reading and lowers the next. */
+const kept = async (job) => median([await keptOnce(job), await keptOnce(job), await keptOnce(job)])
 
 heading("Growth", "Job", "Small, ms", "Large, ms", "Ratio", "Small, MiB kept", "Large, MiB kept")
 for (const [name, small, make] of [
@@ -94,7 +97,7 @@ for (const [name, small, make] of [
     { rounds: 3, before: heap, check: (result, i) => jobs[i].check(result) }
   )
   // The first reading would be lowered by what the large job has just left behind.
-  await kept(jobs[0])
+  await keptOnce(jobs[0])
   row(name, ...times, times[1] / times[0], await kept(jobs[0]), await kept(jobs[1]))
 }
 
