@@ -22,7 +22,11 @@ export const valueOf = (outcome: Outcome.Outcome | undefined): any => {
 export const silent = Effect.provide(Logger.remove(Logger.defaultLogger))
 
 /** The outcome of one call to one tool. */
-export const once = (tool: Tool.Tool<string, unknown, unknown, unknown>, args: unknown = {}, options?: Batch.Options) =>
+export const once = (
+  tool: Tool.Tool<string, unknown, unknown, unknown, never, "denies">,
+  args: unknown = {},
+  options?: Batch.Options
+) =>
   Batch.settle(Toolkit.make(tool), [call(tool.name, args)], options).pipe(
     Effect.map(([outcome]): Outcome.Outcome => outcome!),
     silent

@@ -25,7 +25,7 @@ const stages: (call: Call) => Stage<Ended> = Effect.fnUntraced(function* (call: 
 })
 
 /** However the call ends, even in a defect of a stage, the last stage presents it. */
-const settle = (call: Call): Effect.Effect<Settled> =>
+const toOutcome = (call: Call): Effect.Effect<Settled> =>
   Effect.matchCauseEffect(stages(call), {
     onSuccess: (ended) => present(call, ended),
     onFailure: (cause) => Effect.flatMap(parkIfPaused(call, endedEarly(cause)), (ended) => present(call, ended))
@@ -49,13 +49,13 @@ export const runCall = (call: Call): Effect.Effect<Settled> =>
     const recalled = journal.recall({ tool: request.tool, toolName, callId, arguments: request.arguments })
     switch (recalled._tag) {
       case "New":
-        return journal.remember(observe(call, settle), request.tool)
+        return journal.remember(observe(call, toOutcome), request.tool)
       case "Lost":
         return journal.remember(lost(call), request.tool)
       case "Stored":
         return recalled.settled
       case "Again":
-        return Effect.map(observe({ ...call, emit: undefined }, settle), (settled) => ({
+        return Effect.map(observe({ ...call, emit: undefined }, toOutcome), (settled) => ({
           ...settled,
           status: "replayed"
         }))

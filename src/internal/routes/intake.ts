@@ -80,7 +80,7 @@ export class Intake {
     const call = this.admit(arrival, surroundings, needsOf(arrival.request))
     const { ticket } = call
     const run = Effect.map(runCall(call), (settled) => {
-      this.settle(call, settled)
+      this.announce(call, settled)
       hooks.onSettled?.(settled, ticket.stopped)
       if (hooks.keepsPlace !== true) ticket.leave()
       this.release(ticket.index, settled)
@@ -98,7 +98,7 @@ export class Intake {
       ticket.leave()
       const settled = yield* shared
       yield* journal.rememberRepeat(this.journal.child(first))
-      this.settle(call, settled)
+      this.announce(call, settled)
       this.release(ticket.index, settled)
       return settled
     })
@@ -133,7 +133,7 @@ export class Intake {
     }
   }
 
-  private settle({ emit, ticket }: Call, { outcome, status }: Settled): void {
+  private announce({ emit, ticket }: Call, { outcome, status }: Settled): void {
     if (status === "ended") emit?.({ _tag: "Ended", outcome })
     this.ended[ticket.index] = outcome
     // Before the place is given up, or a queued call would start in the gap.

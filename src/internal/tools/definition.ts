@@ -38,7 +38,7 @@ export interface Definition {
   readonly external: boolean
   /** It has no effect, and runs again when a run is replayed. */
   readonly transient: boolean
-  /** The toolkit of a tool that runs scripts. Policies reach into it. */
+  /** The toolkit of a tool that runs scripts. `Permission` policies reach into it. */
   readonly nested: Toolkit | undefined
   readonly input: Codec
   readonly output: Codec | undefined
@@ -86,7 +86,8 @@ export const wrap = <T extends Tool.Any>(tool: T, middleware: Middleware): T =>
 
 /** Adds a judge of each call. `G` says what the tool's gates can do from then on, this one included. */
 export const gated = <Name extends string, I, O, E, R, G extends Tool.Gate>(
-  tool: Tool.Tool<Name, I, O, E, R, Tool.Gate>,
+  // A tool that could ask before still can.
+  tool: Tool.Tool<Name, I, O, E, R, NoInfer<G> | "denies">,
   gate: (input: unknown) => Judgement
 ): Tool.Tool<Name, I, O, E, R, G> => build(tool, { ...definitionOf(tool), gates: [...definitionOf(tool).gates, gate] })
 
