@@ -14,7 +14,7 @@ import {
   ModelTimeout
 } from "./ModelError.ts"
 import { CallRejected, type ErrorResponse } from "./provider.ts"
-import { safeLine, scrub } from "./secrets.ts"
+import { safeLine, scrub, withoutSecrets } from "./secrets.ts"
 
 const quota =
   /^(?:insufficient_quota|credit_balance_exhausted|(?:organization|project)_(?:spend|usage)_limit_exceeded|enforced_spend_limit_reached|billing_hard_limit_reached)$/
@@ -57,7 +57,8 @@ export const classify = (response: ErrorResponse, now: number): ModelError | Cal
   const error = decodeError(response.error)
   // Groq checks calls itself, and reports the model's mistake as ours.
   if (error.code === "tool_use_failed") {
-    const text = shorten(scrub(error.failed_generation, secrets), 10_000)
+    // The model wrote this, so what only looks like a key must stay.
+    const text = shorten(withoutSecrets(error.failed_generation, secrets), 10_000)
     return new CallRejected({ reason: scrub(error.message, secrets), text })
   }
 

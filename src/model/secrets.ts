@@ -12,21 +12,24 @@ const redacted = "<redacted>"
 
 /** A key that we were not told of is known by its looks: a vendor's prefix, a bearer token, or a URL's password. */
 const keyLike =
-  /\b(?:sk-|gsk_|xai-|AIza)[\w-]{8,}|(?<=\bBearer )(?!(?:auth|token)\s)[^\s"\\]+|(?<=:\/\/)[^\s/@"]+(?=@)/g
+  /\b(?:sk-|gsk_|xai-|AIza)[\w-]{8,}|(?<=\bBearer )(?!(?:auth|authentication|token)\s)[^\s"\\]+|(?<=:\/\/)[^\s/@"]+(?=@)/g
 
 /** A placeholder key such as "x" is taken out only where it stands alone, or no message would be left. */
 const patternOf = (secret: string): string | RegExp =>
   secret.length < 6 ? new RegExp(`(?<![\\w"])${secret.replace(/\W/g, "\\$&")}(?!\\w)`, "g") : secret
 
-/** The text without `secrets`, and without anything else that looks like a key. Cut a text only after this. */
-export const scrub = (text: string, secrets: ReadonlyArray<Secret>): string =>
+/** The text without `secrets`. Cut a text only after this. */
+export const withoutSecrets = (text: string, secrets: ReadonlyArray<Secret>): string =>
   secrets
     .map(reveal)
     .filter((secret) => secret !== "")
     // The words of a value too, since "Bearer abc" can come back as "abc".
     .flatMap((secret) => [secret, ...secret.split(/\s+/).filter((word) => word.length >= 8)])
     .reduce((clean, secret) => clean.replaceAll(patternOf(secret), redacted), text)
-    .replace(keyLike, redacted)
+
+/** The same, and without anything else that looks like a key. */
+export const scrub = (text: string, secrets: ReadonlyArray<Secret>): string =>
+  withoutSecrets(text, secrets).replace(keyLike, redacted)
 
 /** `fetch` quotes the whole of a value that it refuses as a header, whatever that looks like. */
 const refusedHeader = /^([^"]*)"[^]*"(?= is an invalid header)/

@@ -53,12 +53,12 @@ describe.each(Object.entries(clients))("%s", (_, client) => {
         const refusal = refusing(400, {
           code: "tool_use_failed",
           message: "missing properties: 'n'",
-          failed_generation: "<function=pay>"
+          failed_generation: "<function=pay> ssh://git@host/sk-learn-model"
         })
         const { requests, result } = yield* run([refusal, { text: "Done." }], { maxRetries: 0 })
         expect(result.text).toBe("Done.")
         expect(JSON.stringify(requests[1])).toContain("missing properties: 'n'")
-        expect(JSON.stringify(requests[1])).toContain("<function=pay>")
+        expect(JSON.stringify(requests[1])).toContain("<function=pay> ssh://git@host/sk-learn-model")
       })
     )
 
@@ -84,3 +84,14 @@ describe.each(Object.entries(clients))("%s", (_, client) => {
     )
   })
 })
+
+it.scopedLive("the cause of an error that the AI SDK throws stays out of the message, as it can quote a key", () =>
+  Effect.gen(function* () {
+    const { model } = yield* sdkModel("anthropic")
+    const mcpServers = [{ type: "url", name: "a", url: "https://example.com", authorizationToken: "planted0token" }]
+    const layer = AiSdk.layer(model, { providerOptions: { anthropic: { mcpServers, thinking: { type: "on" } } } })
+    const { message } = yield* Effect.flip(Effect.provide(Agent.run(request), layer))
+    expect(message).toContain("invalid anthropic provider options")
+    expect(message).not.toContain("planted0token")
+  })
+)

@@ -207,3 +207,18 @@ it.live(
       expect(String(output.read())).toContain('Approve (1 of 6)? wipe {\n  "n": 1\n}')
     })
 )
+
+it.effect("a denial whose reason cannot be written still has an outcome, and holds up no later call", () =>
+  Effect.gen(function* () {
+    const run = () => Effect.succeed("ran")
+    const toolkit = Toolkit.make(
+      Tool.requireApproval(Tool.make("asks", { description: "", run })),
+      Tool.exclusive(Tool.make("after", { description: "", run }))
+    )
+    const outcomes = yield* Batch.settle(toolkit, [call("asks"), call("after")]).pipe(
+      Effect.provide(Approver.each(() => Effect.succeed({ _tag: "Deny", reason: Object.create(null) }))),
+      silent
+    )
+    expect(outcomes.map(kind)).toEqual(["ToolExecutionError", "Success"])
+  })
+)

@@ -24,12 +24,12 @@ const stages: (call: Call) => Stage<Ended> = Effect.fnUntraced(function* (call: 
   return { ending, trail: ran.trail }
 })
 
-/** However the call ends, even in a defect of a stage, the last stage presents it. */
+/** However the call ends, the last stage presents it. So it does a defect of any stage, its own included. */
 const toOutcome = (call: Call): Effect.Effect<Settled> =>
   Effect.matchCauseEffect(stages(call), {
     onSuccess: (ended) => present(call, ended),
     onFailure: (cause) => Effect.flatMap(parkIfPaused(call, endedEarly(cause)), (ended) => present(call, ended))
-  })
+  }).pipe(Effect.catchAllCause((defect) => present(call, endedEarly(defect))))
 
 /** Nobody can say how far a call got that ended in an unforeseen way, so it counts as having run. */
 const mayHaveRun = { ...freshTrail, ran: true }

@@ -29,7 +29,8 @@ const unreadableNames = /^AI_(?:JSONParse|TypeValidation|InvalidResponseData|Emp
 
 const describe = (thrown: unknown): string => safeLine(messageOf(thrown), [], 2000)
 
-const dropped = (thrown: unknown): ProviderFailure => connectionFailed(thrown, [])
+// The cause of an error is left out here and below: it can quote a key, and we do not know the keys.
+const dropped = (thrown: unknown): ProviderFailure => connectionFailed(messageOf(thrown), [])
 
 const answered = (status: number, headers: Headers, error: unknown, thrown: unknown): ErrorResponse =>
   new ErrorResponse({ status, headers, error, detail: messageOf(thrown), secrets: "unknown" })
@@ -55,5 +56,5 @@ export const failureOf = (thrown: unknown, stage: Stage): ProviderFailure => {
   // The gateway's errors are of classes of its own, with a status.
   if (statusCode !== undefined || stage === "part") return answered(statusCode ?? 200, new Headers(), thrown, thrown)
   if (stage === "read" || name === "AbortError" || name === "TimeoutError") return dropped(thrown)
-  return cannotRequest(thrown, [])
+  return cannotRequest(messageOf(thrown), [])
 }
