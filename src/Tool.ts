@@ -1,6 +1,7 @@
 /** A tool: a name, schemas and a handler, with the policies that hold wherever it is called. */
-import type * as Effect from "effect/Effect"
-import type { ToolDefect } from "./internal/contract/index.ts"
+import type * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import type { ToolBatchError, ToolDefect } from "./internal/contract/index.ts"
 import type {
   Any,
   AnySchema,
@@ -15,10 +16,10 @@ import type {
   Tool,
   TypeOf
 } from "./internal/contract/Tool.ts"
-import { callDirectly } from "./internal/routes/index.ts"
+import { callDirectly, unwrapCause } from "./internal/routes/index.ts"
 import { define, defineExternal, definePromise } from "./internal/tools/index.ts"
 
-export { exclusive, lockBy, provide, requireApproval, retry, use } from "./policies.ts"
+export { exclusive, lockBy, provide, requireApproval, retry, use, withOptions } from "./policies.ts"
 
 export type {
   JsonSchema,
@@ -35,10 +36,26 @@ export type {
   Call,
   PromiseCall,
   Invocation,
-  Options
+  Options,
+  UseOptions,
+  Changes
 } from "./internal/contract/Tool.ts"
 
 type NoInput = Record<string, never>
+
+/** The same value as its handler sees it. Unlike `NoInput`, it does not let any field be read. */
+type NoFields = Record<never, never>
+
+/** What providers never send as arguments. Only the whole union has `undefined` in it. */
+type NoObject = string | number | boolean | ReadonlyArray<unknown> | undefined
+
+/**
+ * Refuses an `input` that cannot be an object. A condition on the schema would refuse a generic one too. So `Sent` is
+ * inferred from the schema's encoded type, and for any that does not fit `NoObject` the compiler takes that whole union.
+ */
+type TakesObject<Sent> = undefined extends Sent
+  ? unknown
+  : { readonly input: { readonly Encoded: Sent } & { readonly "must be an object, such as a Schema.Struct": true } }
 
 /**
  * Makes a tool from an Effect handler.
@@ -51,12 +68,14 @@ export const make: <
   O extends AnySchema | undefined = undefined,
   A = unknown,
   E = never,
-  R = never
+  R = never,
+  Sent extends NoObject = NoObject
 >(
   name: Name,
-  options: Options<I, O, AnySchema> & {
-    readonly run: (input: TypeOf<I, NoInput>, call: Call) => Effect.Effect<TypeOf<O, A>, E, R>
-  }
+  options: Options<I, O, AnySchema> &
+    TakesObject<Sent> & {
+      readonly run: (input: TypeOf<I, NoFields>, call: Call) => Effect.Effect<TypeOf<O, A>, E, R>
+    }
 ) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, A>, E, R> = define
 
 /**
@@ -70,14 +89,16 @@ export const fromPromise: <
   I extends AnySchema | undefined = undefined,
   O extends AnySchema | undefined = undefined,
   F extends AnySchema | undefined = undefined,
-  A = unknown
+  A = unknown,
+  Sent extends NoObject = NoObject
 >(
   name: Name,
-  options: Options<I, O, F> & {
-    readonly run: O extends AnySchema
-      ? (input: TypeOf<I, NoInput>, call: PromiseCall) => PromiseLike<TypeOf<O, never>> | TypeOf<O, never>
-      : (input: TypeOf<I, NoInput>, call: PromiseCall) => A
-  }
+  options: Options<I, O, F> &
+    TakesObject<Sent> & {
+      readonly run: O extends AnySchema
+        ? (input: TypeOf<I, NoFields>, call: PromiseCall) => PromiseLike<TypeOf<O, never>> | TypeOf<O, never>
+        : (input: TypeOf<I, NoFields>, call: PromiseCall) => A
+    }
 ) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, Awaited<A>>, TypeOf<F, never> | ToolDefect> = definePromise as never // Its types exist only in this signature.
 
 /**
@@ -88,10 +109,11 @@ export const external: <
   const Name extends string,
   I extends AnySchema | undefined = undefined,
   O extends AnySchema | undefined = undefined,
-  F extends AnySchema | undefined = undefined
+  F extends AnySchema | undefined = undefined,
+  Sent extends NoObject = NoObject
 >(
   name: Name,
-  options: Omit<Options<I, O, F>, "timeout" | "exposeErrors">
+  options: Omit<Options<I, O, F>, "timeout" | "exposeErrors"> & TakesObject<Sent>
 ) => Tool<Name, TypeOf<I, NoInput>, TypeOf<O, unknown>, TypeOf<F, never>, never, "denies"> = defineExternal as never // As in `fromPromise`.
 
 export type { CallOptions } from "./internal/contract/Tool.ts"
@@ -108,3 +130,20 @@ export const call: <T extends Any>(
     : [input: Input<T>, options?: CallOptions]
 ) => Effect.Effect<Output<T>, Failure<T>, Services<T>> = (tool, ...[input, options]) =>
   callDirectly(tool, input, options)
+
+/** The error type `E` after `unwrapReason`. */
+export type Unwrapped<E> = E extends { readonly _tag: "ToolExecutionError"; readonly reason: infer Reason }
+  ? Exclude<Reason, ToolDefect>
+  : E extends ToolBatchError<infer Member, infer Shape>
+    ? ToolBatchError<Unwrapped<Member>, Shape>
+    : E
+
+/**
+ * Replaces each `ToolExecutionError` with what its handler failed with, also among the members of a `ToolBatchError`.
+ * A `ToolDefect` becomes a defect again, and all else in the `Cause` is kept.
+ *
+ * A tool that calls another needs it for the model to read a failure that they both declare.
+ */
+export const unwrapReason = <A, E, R>(self: Effect.Effect<A, E, R>): Effect.Effect<A, Unwrapped<E>, R> =>
+  // `unwrapCause` does to each error what `Unwrapped` does to its type.
+  Effect.mapErrorCause(self, (cause) => unwrapCause(cause) as Cause.Cause<Unwrapped<E>>)

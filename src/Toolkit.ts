@@ -1,10 +1,20 @@
 /** The set of tools that a model may call. */
+import type * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import { dual } from "effect/Function"
+import type * as Layer from "effect/Layer"
 import { quote } from "./internal/base/index.ts"
 import type * as Tool from "./internal/contract/Tool.ts"
 import type { Toolkit, Tools } from "./internal/contract/Toolkit.ts"
-import { assemble, isToolkit, type Middleware, rename, requireToolkit, wrap } from "./internal/tools/index.ts"
+import {
+  assemble,
+  isToolkit,
+  type Middleware,
+  rename,
+  requireToolkit,
+  withCarryingMiddleware,
+  withServices
+} from "./internal/tools/index.ts"
 
 export type { Toolkit, Tools, Services, Failure, Success, Outcome } from "./internal/contract/Toolkit.ts"
 
@@ -33,25 +43,57 @@ const select =
 type Picked<T extends Tool.Any, Name> = T extends unknown ? ([Name & T["name"]] extends [never] ? never : T) : never
 type Omitted<T extends Tool.Any, Name> = string extends Name ? T : Exclude<T, { readonly name: Name }>
 
+/** `Name` if it stands for just one string: neither a union nor a pattern. */
+type Single<Name, All = Name> = Name extends string
+  ? Record<never, never> extends Record<Name, 1>
+    ? never
+    : [All] extends [Name]
+      ? Name
+      : never
+  : never
+
+/** The names that are among `Names` whatever its value is. */
+type Sure<Names, Found = never> = [Names] extends [readonly [infer First, ...infer Rest]]
+  ? Sure<Rest, Found | Single<First>>
+  : [Names] extends [readonly [...infer Rest, infer Last]]
+    ? Sure<Rest, Found | Single<Last>>
+    : Found
+
 /** Keeps the named tools. Throws a `TypeError` for a name that the toolkit lacks. */
 export const pick: {
-  <T extends Tool.Any, Name extends T["name"]>(...names: Array<Name>): (self: Toolkit<T>) => Toolkit<Picked<T, Name>>
+  <Seen extends Tool.Any, const Name extends Seen["name"]>(
+    ...names: Array<Name>
+  ): <T extends Tool.Any>(self: Toolkit<T> & Toolkit<Seen>) => Toolkit<Picked<T, Name>>
   <T extends Tool.Any, Name extends T["name"]>(self: Toolkit<T>, ...names: Array<Name>): Toolkit<Picked<T, Name>>
 } = dual(startsWithToolkit, select(true))
 
-/** Drops the named tools. Throws a `TypeError` for a name that the toolkit lacks. */
+/**
+ * Drops the named tools. Only those that are sure to go leave the type. Throws a `TypeError` for a name that the toolkit
+ * lacks.
+ */
 export const omit: {
+  <Seen extends Tool.Any, const Names extends ReadonlyArray<Seen["name"]>>(
+    ...names: Names
+  ): <T extends Tool.Any>(self: Toolkit<T> & Toolkit<Seen>) => Toolkit<Omitted<T, Sure<Names>>>
+  <T extends Tool.Any, const Names extends ReadonlyArray<T["name"]>>(
+    self: Toolkit<T>,
+    ...names: Names
+  ): Toolkit<Omitted<T, Sure<Names>>>
+  // For a caller who states the names as a type argument.
   <T extends Tool.Any, Name extends T["name"]>(...names: Array<Name>): (self: Toolkit<T>) => Toolkit<Omitted<T, Name>>
   <T extends Tool.Any, Name extends T["name"]>(self: Toolkit<T>, ...names: Array<Name>): Toolkit<Omitted<T, Name>>
 } = dual(startsWithToolkit, select(false))
 
-type Revised<T extends Tool.Any, Prefix extends string, E, R> = T extends unknown
+const mapTools = (self: Toolkit, change: (tool: Tool.Any) => Tool.Any): Toolkit =>
+  assemble(requireToolkit(self).tools.map(change))
+
+type Revised<T extends Tool.Any, Prefix extends string, E, R, Provided = never> = T extends unknown
   ? Tool.Tool<
       `${Prefix}${T["name"]}`,
       Tool.Input<T>,
       Tool.Output<T>,
       T["~types"]["error"] | E,
-      T["~types"]["services"] | R,
+      Exclude<T["~types"]["services"], Provided> | R,
       T["~types"]["gate"]
     >
   : never
@@ -60,7 +102,7 @@ type Revised<T extends Tool.Any, Prefix extends string, E, R> = T extends unknow
 export const prefix: {
   <const P extends string>(prefix: P): <T extends Tool.Any>(self: Toolkit<T>) => Toolkit<Revised<T, P, never, never>>
   <T extends Tool.Any, const P extends string>(self: Toolkit<T>, prefix: P): Toolkit<Revised<T, P, never, never>>
-} = dual(2, (self: Toolkit, text: string) => assemble(self.tools.map((tool) => rename(tool, text + tool.name))))
+} = dual(2, (self: Toolkit, text: string) => mapTools(self, (tool) => rename(tool, text + tool.name)))
 
 /** Stands for the result of whichever tool a toolkit's middleware wraps. */
 export interface AnyResult {
@@ -77,13 +119,36 @@ type ToolkitMiddleware<E, R> = (
   call: Tool.Invocation
 ) => Effect.Effect<AnyResult, E, R>
 
-/** Applies `Tool.use` to every tool, outside the tool's own middleware. Its errors and services join each tool's. */
+/**
+ * Applies `Tool.use` to every tool, outside the tool's own middleware. Its errors and services join each tool's. `next`
+ * carries the services of its call, so it can run in another runtime; a service that is provided around it comes first.
+ */
 export const use: {
   <E, R>(
-    middleware: ToolkitMiddleware<E, R>
+    middleware: ToolkitMiddleware<E, R>,
+    options?: Tool.UseOptions
   ): <T extends Tool.Any>(self: Toolkit<T>) => Toolkit<Revised<T, "", Exclude<E, AnyError>, R>>
   <T extends Tool.Any, E, R>(
     self: Toolkit<T>,
-    middleware: ToolkitMiddleware<E, R>
+    middleware: ToolkitMiddleware<E, R>,
+    options?: Tool.UseOptions
   ): Toolkit<Revised<T, "", Exclude<E, AnyError>, R>>
-} = dual(2, (self: Toolkit, middleware: Middleware) => assemble(self.tools.map((tool) => wrap(tool, middleware))))
+} = dual(
+  (args) => typeof args[0] !== "function",
+  (self: Toolkit, middleware: Middleware, options?: Tool.UseOptions) =>
+    mapTools(self, (tool) => withCarryingMiddleware(tool, middleware, options))
+)
+
+/**
+ * Applies `Tool.provide` to every tool, so a `Layer` is built for each call. A tool that can ask still needs its
+ * `Approver` from the caller.
+ */
+export const provide: {
+  <S, E = never, R = never>(
+    services: Layer.Layer<S, E, R> | Context.Context<S>
+  ): <T extends Tool.Any>(self: Toolkit<T>) => Toolkit<Revised<T, "", E, R, S>>
+  <T extends Tool.Any, S, E = never, R = never>(
+    self: Toolkit<T>,
+    services: Layer.Layer<S, E, R> | Context.Context<S>
+  ): Toolkit<Revised<T, "", E, R, S>>
+} = dual(2, (self: Toolkit, services: Layer.Layer<never>) => mapTools(self, (tool) => withServices(tool, services)))

@@ -5,8 +5,23 @@ import { dual } from "effect/Function"
 import type * as Layer from "effect/Layer"
 import * as Schedule from "effect/Schedule"
 import { quote } from "./internal/base/index.ts"
-import type { Any, Gate, Invocation, Tool } from "./internal/contract/Tool.ts"
-import { alwaysAsk, definitionOf, gated, type Middleware, revise, wrap } from "./internal/tools/index.ts"
+import type { Any, Changes, Gate, Invocation, Tool, UseOptions } from "./internal/contract/Tool.ts"
+import {
+  alwaysAsk,
+  definitionOf,
+  gated,
+  revise,
+  withChanges,
+  withMiddleware,
+  withServices,
+  wrap
+} from "./internal/tools/index.ts"
+
+/**
+ * A tool whose input and error a policy can take. Inside `pipe` it tells the policy the tool's types, and a policy that
+ * is kept for later still leaves each tool its own.
+ */
+type Fits<I, E> = Tool<string, I, unknown, E, unknown, Gate>
 
 /**
  * Runs a handler again after a typed failure or a rejected promise, for as long as `schedule` and the tool's deadline
@@ -15,10 +30,10 @@ import { alwaysAsk, definitionOf, gated, type Middleware, revise, wrap } from ".
  * Throws a `TypeError` for a tool that is neither `readOnly` nor `idempotent`.
  */
 export const retry: {
-  <E, X, R2>(
-    schedule: Schedule.Schedule<X, NoInfer<E>, R2>
-  ): <Name extends string, I, O, R, G extends Gate = never>(
-    self: Tool<Name, I, O, E, R, G>
+  <Seen, X, R2>(
+    schedule: Schedule.Schedule<X, Seen, R2>
+  ): <Name extends string, I, O, E, R, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G> & Fits<unknown, Seen>
   ) => Tool<Name, I, O, E, R | R2, G>
   <Name extends string, I, O, E, R, X, R2, G extends Gate = never>(
     self: Tool<Name, I, O, E, R, G>,
@@ -45,10 +60,10 @@ type LockKey<I> = (input: I) => string | ReadonlyArray<string>
  * order of arrival across the process. An Effect handler that holds a key may call a tool that needs it.
  */
 export const lockBy: {
-  <I>(
-    key: LockKey<I>
-  ): <Name extends string, O, E, R, G extends Gate = never>(
-    self: Tool<Name, I, O, E, R, G>
+  <Seen>(
+    key: LockKey<Seen>
+  ): <Name extends string, I, O, E, R, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G> & Fits<Seen, unknown>
   ) => Tool<Name, I, O, E, R, G>
   <Name extends string, I, O, E, R, G extends Gate = never>(
     self: Tool<Name, I, O, E, R, G>,
@@ -58,17 +73,22 @@ export const lockBy: {
 
 /**
  * Wraps the handler, inside the deadline. `next` runs it; running `next` twice is a defect unless the tool is safe to
- * repeat. What the middleware fails with becomes the `reason` of a `ToolExecutionError`.
+ * repeat. What the middleware fails with becomes the `reason` of a `ToolExecutionError`, which the model reads only if
+ * the tool or `options.failure` declares it.
  */
 export const use: {
-  <I, O, E, R, E2, R2>(
-    middleware: (next: Effect.Effect<O, E, R>, call: Invocation<I>) => Effect.Effect<NoInfer<O>, E2, R2>
-  ): <Name extends string, G extends Gate = never>(self: Tool<Name, I, O, E, R, G>) => Tool<Name, I, O, E2, R2, G>
+  <Seen, O, E, R, E2, R2>(
+    middleware: (next: Effect.Effect<O, E, R>, call: Invocation<Seen>) => Effect.Effect<NoInfer<O>, E2, R2>,
+    options?: UseOptions
+  ): <Name extends string, I, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G> & Fits<Seen, unknown>
+  ) => Tool<Name, I, O, E2, R2, G>
   <Name extends string, I, O, E, R, E2, R2, G extends Gate = never>(
     self: Tool<Name, I, O, E, R, G>,
-    middleware: (next: Effect.Effect<O, E, R>, call: Invocation<I>) => Effect.Effect<NoInfer<O>, E2, R2>
+    middleware: (next: Effect.Effect<O, E, R>, call: Invocation<I>) => Effect.Effect<NoInfer<O>, E2, R2>,
+    options?: UseOptions
   ): Tool<Name, I, O, E2, R2, G>
-} = dual(2, (self: Any, middleware: Middleware) => wrap(self, middleware))
+} = dual((args) => typeof args[0] !== "function", withMiddleware)
 
 /**
  * Gives a tool its services. A `Layer` is built for each call and released after it; to share one instance between
@@ -84,9 +104,34 @@ export const provide: {
     self: Tool<Name, I, O, E, R, G>,
     services: Layer.Layer<S, E2, R2> | Context.Context<S>
   ): Tool<Name, I, O, E | E2, Exclude<R, S> | R2, G>
-} = dual(2, (self: Any, services: Layer.Layer<never>) => wrap(self, (next) => Effect.provide(next, services)))
+} = dual(2, withServices)
 
 /** Makes every call wait for the `Approver`. No allow rule and no earlier approval clears it. */
 export const requireApproval = <Name extends string, I, O, E, R, G extends Gate = never>(
   self: Tool<Name, I, O, E, R, G>
 ): Tool<Name, I, O, E, R, "asks"> => gated(self, alwaysAsk)
+
+/** A `name` that may be `undefined` may leave the old one. */
+type Renamed<Old extends string, C extends Changes> = C extends { readonly name: infer New extends string }
+  ? New
+  : "name" extends keyof C
+    ? Extract<C["name"], string> | Old
+    : Old
+
+type NoOthers<C> = { readonly [Key in Exclude<keyof C, keyof Changes>]: never }
+
+/**
+ * Gives a copy with another name, description or deadline. Its policies stay, and a permission rule that was given the
+ * original tool holds for the copy. Throws a `TypeError` for a bad value, or any other key.
+ */
+export const withOptions: {
+  <const C extends Changes>(
+    changes: C & NoOthers<C>
+  ): <Name extends string, I, O, E, R, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>
+  ) => Tool<Renamed<Name, C>, I, O, E, R, G>
+  <Name extends string, I, O, E, R, const C extends Changes, G extends Gate = never>(
+    self: Tool<Name, I, O, E, R, G>,
+    changes: C & NoOthers<C>
+  ): Tool<Renamed<Name, C>, I, O, E, R, G>
+} = dual(2, withChanges)

@@ -1,7 +1,7 @@
 /** Hands a toolkit to a model, and feeds every outcome back until it answers. */
 import type * as Effect from "effect/Effect"
 import type * as Stream from "effect/Stream"
-import type { Answer, Pending } from "../internal/contract/index.ts"
+import type { Answer, Pending, ToolDefect } from "../internal/contract/index.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
 import type { Model } from "../model/Model.ts"
 import type { Journal, JournalError } from "./Journal.ts"
@@ -66,6 +66,6 @@ export const resume: <
   }
 ) => Effect.Effect<
   Result<K, O> | Paused,
-  Failure<K, Stop, E> | JournalError,
+  Failure<K, Stop, E, ToolDefect> | JournalError,
   Journal | Model | Toolkit.Services<K> | R
 > = resumeRun

@@ -1,7 +1,7 @@
 /** The options, events and results of a run. `Agent` gives them their public names. */
 import type * as Effect from "effect/Effect"
 import type * as Batch from "../internal/contract/Batch.ts"
-import type { InvalidToolArgs, Pending } from "../internal/contract/index.ts"
+import type { InvalidToolArgs, Pending, ToolDefect } from "../internal/contract/index.ts"
 import type * as Tool from "../internal/contract/Tool.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
 import type { Model } from "../model/Model.ts"
@@ -34,11 +34,11 @@ export type Event = { readonly step: number } & (
 
 type TagOf<E> = E extends { readonly _tag: infer Tag extends string } ? Tag : never
 type ReasonOf<E> = E extends { readonly _tag: "ToolExecutionError"; readonly reason: infer Reason } ? Reason : never
-type Named<E, Tag> = E extends { readonly _tag: Tag }
+type Named<E, Tag, Replayed> = E extends { readonly _tag: Tag }
   ? E
   : [Extract<ReasonOf<E>, { readonly _tag: Tag }>] extends [never]
     ? never
-    : E & { readonly reason: Extract<ReasonOf<E>, { readonly _tag: Tag }> }
+    : E & { readonly reason: Extract<ReasonOf<E>, { readonly _tag: Tag }> | Replayed }
 
 /** The tags that `stopOn` can name: those of the toolkit's failures, and those of its handlers' own errors. */
 export type StopTag<K extends Toolkit.Toolkit> = TagOf<Toolkit.Failure<K> | ReasonOf<Toolkit.Failure<K>>>
@@ -56,7 +56,7 @@ export interface Options<K extends Toolkit.Toolkit, O = undefined, Stop = never,
   readonly maxTotalTokens?: number | undefined
   /** `"required"` and a name hold for the first step, and `"none"` for all. Default: `"auto"`. */
   readonly toolChoice?: "auto" | "required" | "none" | { readonly name: Toolkit.Tools<K>["name"] } | undefined
-  /** Failures that end the run, as `RunStopped`, instead of going back to the model. */
+  /** Failures of the toolkit's calls that end the run, as `RunStopped`, instead of going back to the model. */
   readonly stopOn?: ReadonlyArray<Stop> | undefined
   /** Tools that stay hidden until the model switches their group on, through a tool named `enable_tools`. */
   readonly groups?:
@@ -97,14 +97,17 @@ export interface Paused extends Transcript {
   readonly pending: ReadonlyArray<Pending>
 }
 
-/** Every way in which a run can fail. Each has the conversation so far. */
-export type Failure<K extends Toolkit.Toolkit, Stop = never, E = never> =
+/**
+ * Every way in which a run can fail. Each has the conversation so far. For a run that is replayed, `Replayed` is
+ * `ToolDefect`, which stands for a `reason` that was not declared and so was not stored.
+ */
+export type Failure<K extends Toolkit.Toolkit, Stop = never, E = never, Replayed extends ToolDefect = never> =
   | ModelFailed
   | StepLimitExceeded
   | TokenLimitExceeded
   | ToolCallMissing
   | RepeatedFailure<Toolkit.Failure<K> | InvalidToolArgs<"final_answer" | "enable_tools">>
-  | ([Stop] extends [never] ? never : RunStopped<Named<Toolkit.Failure<K>, Stop>>)
+  | ([Stop] extends [never] ? never : RunStopped<Named<Toolkit.Failure<K>, Stop, Replayed>>)
   | ([E] extends [never] ? never : HookFailed<E>)
 
 export type Schema = Tool.AnySchema | undefined

@@ -7,7 +7,7 @@ import type * as Agent from "../agent/Agent.ts"
 import type { RepeatedFailure, RunStopped } from "../agent/index.ts"
 import { withPeers } from "../internal/base/index.ts"
 import type * as Batch from "../internal/contract/Batch.ts"
-import type { Approver, ToolCall, ToolOutcomeUnknown } from "../internal/contract/index.ts"
+import type { Approver, ToolCall, ToolDefect, ToolOutcomeUnknown } from "../internal/contract/index.ts"
 import type * as Tool from "../internal/contract/Tool.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
 import type { Model } from "../model/Model.ts"
@@ -42,7 +42,7 @@ export const agent: <
 ) => Job<
   Agent.Input,
   Agent.Done<Tool.TypeOf<O, undefined>, Outcome<K>>,
-  | Agent.Failure<K, Exclude<Stop, Unknown>>
+  | Agent.Failure<K, Exclude<Stop, Unknown>, never, ToolDefect>
   | RepeatedFailure<ToolOutcomeUnknown>
   | (Unknown extends Stop ? RunStopped<ToolOutcomeUnknown> : never)
   | RunCancelled

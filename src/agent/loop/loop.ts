@@ -199,7 +199,12 @@ export class Loop {
       this.add({ reply, results: outcomes })
       for (const outcome of outcomes) if (!offer.isOwn(outcome)) this.kept.push(outcome)
     }
-    return Effect.flatMap(launched, (batch) => Effect.ensuring(restore(batch.await), Effect.map(batch.interrupt, keep)))
+    return Effect.flatMap(launched, (batch) =>
+      restore(batch.await).pipe(
+        Effect.ensuring(Effect.map(batch.interrupt, keep)),
+        Effect.onInterrupt(() => batch.cleanup)
+      )
+    )
   }
 
   /** Gives the end of the run, if a step's outcomes bring it. */
@@ -211,7 +216,8 @@ export class Loop {
     return Effect.gen(this, function* () {
       yield* this.check(journal)
       this.latest = outcomes
-      const errors = outcomes.flatMap((outcome) =>
+      const ofUsersTools = outcomes.filter((outcome) => !this.offer.isOwn(outcome))
+      const errors = ofUsersTools.flatMap((outcome) =>
         outcome._tag === "Failure" && isNamed(outcome.error, this.options.stopOn ?? []) ? [outcome.error] : []
       )
       if (errors[0] !== undefined) return yield* new RunStopped({ ...this.transcript, error: errors[0], errors })

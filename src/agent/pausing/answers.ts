@@ -5,7 +5,14 @@ import * as Schema from "effect/Schema"
 import { formatIssues, quote, sameJson, toJson } from "../../internal/base/index.ts"
 import type { Answer, Issue, Pending } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { answerKey, AnswerSchema, cleared, type Entries, hasEnded, requestKey } from "../../internal/journal/index.ts"
+import {
+  answerKey,
+  AnswerSchema,
+  clearanceKey,
+  type Entries,
+  hasEnded,
+  requestKey
+} from "../../internal/journal/index.ts"
 import { flatten, whenReady } from "../../internal/schemas/index.ts"
 import { definitionOf, everyTool } from "../../internal/tools/index.ts"
 import type { JournalError } from "../Journal.ts"
@@ -66,7 +73,7 @@ export const checkAnswer = (
     if (earlier === undefined && hasEnded(entries, id))
       return yield* fail("AlreadyAnswered", `The call behind ${quote(id)} has ended without this answer.`)
     const always =
-      answer._tag === "Approve" && answer.always === true ? [[cleared.key(request.toolName), true] as const] : []
+      answer._tag === "Approve" && answer.always === true ? [[clearanceKey(entries, request), true] as const] : []
     return [[answerKey(request), answer], ...always]
   })
 

@@ -21,7 +21,7 @@ import type { Message } from "../../wire/Message.ts"
 import { Journal, JournalError } from "../Journal.ts"
 import { Conversation, stepKinds } from "./steps.ts"
 
-/** Raise it, and migrate, whenever the keys or the values of a journal change. */
+/** Raise it, and migrate, whenever an entry of an earlier release could no longer be read as it is. */
 const format = 1
 
 const headKey = "run"

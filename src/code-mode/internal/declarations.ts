@@ -5,7 +5,7 @@ import { canonical, printable } from "../../internal/base/index.ts"
 import type * as Tool from "../../internal/contract/Tool.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
 import { type Codec, type Document, indexDocument } from "../../internal/schemas/index.ts"
-import { definitionOf } from "../../internal/tools/index.ts"
+import { definitionOf, failuresOf } from "../../internal/tools/index.ts"
 
 const constraints =
   `format pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems
@@ -150,9 +150,11 @@ const schemaOf = (codec: Codec | undefined): Tool.JsonSchema =>
 export const declare = (toolkit: Toolkit): string => {
   const printer = new Printer()
   const methods = toolkit.tools.map((tool) => {
-    const { failure, output } = definitionOf(tool)
+    const { output } = definitionOf(tool)
+    const failures = failuresOf(tool)
+    const union = (): string => failures.map((failure) => printer.root(schemaOf(failure))).join(" | ")
     const thrown =
-      failure && printer.alias(`${tool.name} Failure`, (name) => `type ${name} = ${printer.root(schemaOf(failure))}`)
+      failures.length === 0 ? undefined : printer.alias(`${tool.name} Failure`, (name) => `type ${name} = ${union()}`)
     const optional = ["required", "anyOf", "oneOf", "allOf", "$ref"].every(
       (keyword) => [tool.inputSchema[keyword] ?? []].flat().length === 0
     )

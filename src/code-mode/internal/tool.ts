@@ -2,18 +2,17 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as ParseResult from "effect/ParseResult"
-import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { oneLine, shorten } from "../../internal/base/index.ts"
 import type { HandlerContext } from "../../internal/call/index.ts"
-import { HostToolError, type Outcome, type ScriptTrace } from "../../internal/contract/index.ts"
+import type { Outcome, ScriptTrace } from "../../internal/contract/index.ts"
 import type * as Tool from "../../internal/contract/Tool.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
 import { defineWithContext, definitionOf, revise, type Work } from "../../internal/tools/index.ts"
 import type { Result, ToolOptions } from "../types.ts"
-import { SandboxError, ScriptError, ScriptLimitExceeded } from "../failures.ts"
 import type { ScriptFailure } from "./conclude.ts"
 import { declare } from "./declarations.ts"
+import { isFailure, isResult, scriptReplay } from "./replay.ts"
 import { runScript } from "./run.ts"
 import { argumentsOf } from "./script.ts"
 import { scriptSettingsOf } from "./settings.ts"
@@ -61,9 +60,6 @@ const oneWay = <A>(is: (value: unknown) => value is A, view: (value: A) => objec
     encode: (value) => ParseResult.succeed(view(value))
   })
 
-const isFailure = (value: unknown): value is ScriptFailure =>
-  [HostToolError, ScriptError, ScriptLimitExceeded, SandboxError].some((kind) => value instanceof kind)
-
 const Input = Schema.Struct({ code: Schema.String.annotations({ description: "The body of an async function." }) })
 
 export const scriptTool = (toolkit: Toolkit, options: ToolOptions<string> = {}): Tool.Any => {
@@ -72,7 +68,7 @@ export const scriptTool = (toolkit: Toolkit, options: ToolOptions<string> = {}):
   const described = {
     description: [options.description, `${instructions}\n${budget}`, declare(toolkit)].filter(Boolean).join("\n\n"),
     input: Input,
-    output: oneWay((value): value is Result => Predicate.hasProperty(value, "outcomes"), resultView),
+    output: oneWay(isResult, resultView),
     failure: oneWay(isFailure, (failure) => failureView(toolkit, failure)),
     // The script's own deadline ends it with a report of its calls, which this one could not.
     timeout: Duration.infinity,
@@ -88,6 +84,7 @@ export const scriptTool = (toolkit: Toolkit, options: ToolOptions<string> = {}):
   }
   return revise(defineWithContext(options.name ?? "run_script", described, handler), {
     nested: toolkit,
+    replay: scriptReplay,
     exclusive: toolkit.tools.some((each) => definitionOf(each).exclusive)
   })
 }

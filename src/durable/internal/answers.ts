@@ -4,7 +4,7 @@ import { checkAnswer } from "../../agent/pausing/index.ts"
 import { quote, sameJson } from "../../internal/base/index.ts"
 import type { Answer } from "../../internal/contract/index.ts"
 import type { Toolkit } from "../../internal/contract/Toolkit.ts"
-import { answerKey, type Entries, expired } from "../../internal/journal/index.ts"
+import { answerKey, clearanceKey, type Entries, expired } from "../../internal/journal/index.ts"
 import { assemble } from "../../internal/tools/index.ts"
 import type { Pending, RequestRef } from "../types.ts"
 import { AnswerRefused } from "../failures.ts"
@@ -51,9 +51,10 @@ export const answering = (
     if (row.cancelled === 1 || !openStatuses.includes(row.status))
       return yield* refuse("RunEnded", `The run ${quote(runId)} has ended.`)
     if (answer._tag !== "Approve" || answer.always !== true) return entries
+    const isAboutSameTool = (other: Pending): boolean =>
+      requests.some((request) => clearanceKey(outline, request) === clearanceKey(outline, other))
     const cleared = pendingOf(row, outline, now).filter(
-      (other) =>
-        other._tag === "Approval" && !other.mandatory && other.id !== id && other.toolName === requests[0]?.toolName
+      (other) => other._tag === "Approval" && !other.mandatory && other.id !== id && isAboutSameTool(other)
     )
     return [...entries, ...cleared.map((other) => [answerKey(other), { _tag: "Approve" }] as const)]
   })

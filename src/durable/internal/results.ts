@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { finalAnswer } from "../../agent/loop/index.ts"
 import type { Outcome } from "../../internal/contract/index.ts"
-import { decodeStored, type Entries, restore } from "../../internal/journal/index.ts"
+import { decodeStoredInput, type Entries, restore } from "../../internal/journal/index.ts"
 import { lookUp } from "../../internal/tools/index.ts"
 import { RunCancelled, RunDied } from "../failures.ts"
 import { failureOf, storedEnding } from "./ending.ts"
@@ -11,10 +11,14 @@ import { inputKey } from "./kinds.ts"
 import { openStatuses, type Row } from "./rows.ts"
 import { stepsOf, type StoredCall, transcriptOf } from "./view.ts"
 
-const restoreAll = ({ offered }: Definition, calls: ReadonlyArray<StoredCall>): Effect.Effect<Array<Outcome>> => {
-  const names = offered.tools.map(({ name }) => name)
-  return Effect.forEach(calls, ({ request, stored }) =>
-    restore(stored, lookUp(offered, stored.toolName), request, names)
+const restoreAll = (
+  { offered }: Definition,
+  entries: Entries,
+  calls: ReadonlyArray<StoredCall>
+): Effect.Effect<Array<Outcome>> => {
+  const available = offered.tools.map(({ name }) => name)
+  return Effect.forEach(calls, ({ position, request, stored }) =>
+    restore(stored, { tool: lookUp(offered, stored.toolName), request, available, entries, position })
   )
 }
 
@@ -23,6 +27,7 @@ export const outcomesOf = (job: Definition, row: Row, journal: Entries): Effect.
   const calls = stepsOf(journal).flatMap((step) => step.calls)
   return restoreAll(
     job,
+    journal,
     calls.filter(({ ended, stored }) => (ended || !openStatuses.includes(row.status)) && !isAgents(stored.toolName))
   )
 }
@@ -42,11 +47,11 @@ export const resultOf = (job: Definition, row: Row, journal: Entries): Effect.Ef
         return yield* new RunDied({ ...transcript, runId: row.id, ref: ending.ref })
       case "Failed":
         return yield* Effect.fail(
-          failureOf(ending, transcript, yield* restoreAll(job, stepsOf(journal).at(-1)?.calls ?? []))
+          failureOf(ending, transcript, yield* restoreAll(job, journal, stepsOf(journal).at(-1)?.calls ?? []))
         )
       case "Done": {
         const answerTool = lookUp(job.offered, finalAnswer)
-        const output = ending.output === undefined ? undefined : yield* decodeStored(answerTool, "input", ending.output)
+        const output = ending.output === undefined ? undefined : yield* decodeStoredInput(answerTool, ending.output)
         return { ...ending, ...transcript, output }
       }
     }

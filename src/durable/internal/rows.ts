@@ -183,7 +183,7 @@ export class Rows {
     return this.read(
       row,
       requestKinds,
-      this.sql`CASE WHEN key LIKE 'request/%' OR key LIKE 'answer/%' THEN value ELSE '' END`
+      this.sql`CASE WHEN key LIKE 'request/%' OR key LIKE 'answer/%' OR key LIKE 'form/%' THEN value ELSE '' END`
     )
   }
 

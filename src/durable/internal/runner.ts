@@ -171,8 +171,10 @@ export class Runner {
         )
         return yield* rows.finish(row, "Paused", null, first === Infinity ? 0 : first)
       }
-      if (stopped !== undefined && Cause.isInterruptedOnly(exit.cause))
+      if (stopped !== undefined && Cause.isInterrupted(exit.cause)) {
+        if (Cause.isDie(exit.cause)) yield* Effect.logWarning("A finalizer failed as a run was stopped.", exit.cause)
         return yield* rows.finish(row, stopped === "cancel" ? "Cancelled" : "Running")
+      }
       const ref = randomId(4)
       yield* Effect.annotateLogs(Effect.logError(`A defect ended a durable run (ref ${ref}).`, exit.cause), {
         ref,

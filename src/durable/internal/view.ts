@@ -20,6 +20,7 @@ import { inputKey } from "./kinds.ts"
 import { openStatuses, type Row } from "./rows.ts"
 
 export interface StoredCall {
+  readonly position: string
   readonly request: ToolCall
   readonly stored: StoredOutcome
   /** If it has not, `stored` reads as interrupted. */
@@ -33,9 +34,9 @@ interface Step {
 
 const callAt = (journal: Entries, position: string, request: ToolCall): StoredCall => {
   const stored = journal.get(outcomes.key(position))
-  if (stored !== undefined) return { request, stored, ended: true }
+  if (stored !== undefined) return { position, request, stored, ended: true }
   const started = wasBegun(journal, position)
-  return { request, stored: { ...withoutOutcome(request, started), repairs: [], started }, ended: false }
+  return { position, request, stored: { ...withoutOutcome(request, started), repairs: [], started }, ended: false }
 }
 
 /** A batch reads as one reply. */

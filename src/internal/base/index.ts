@@ -1,6 +1,7 @@
 /** Text, ids, JSON and descriptions of values. Nothing here knows of tools. */
-export { isFault } from "./causes.ts"
+export { defectsOf, isFault } from "./causes.ts"
 export { errorToJson, headlineOf, messageOf, runErrorToJson, snapshot } from "./describe.ts"
+export { digestOf, fingerprint } from "./fingerprint.ts"
 export { Heap } from "./heap.ts"
 export { maxRepairs, type Reading, readJson, type Unreadable } from "./json-reader.ts"
 export { canonical, sameJson, toJson } from "./json.ts"

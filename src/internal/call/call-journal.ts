@@ -79,9 +79,12 @@ export interface CallJournal {
   readonly approval: () => "not asked" | "asked" | "out"
   /** What was handed in. It binds to the very tool and arguments that were shown. */
   readonly answerTo: (request: Pending) => StoredAnswer | undefined
-  /** Whether an answer in this run approved the tool from then on. */
-  readonly isCleared: (toolName: string) => boolean
   readonly rememberApproval: (request: Pending, approval: Approver.Approve) => Effect.Effect<void>
+  /** Notes which tool a later answer is about, in case that approves it from then on. */
+  readonly rememberAsked: (tool: Tool.Any) => Effect.Effect<void>
+  /** Approves the tool, as it is now, for the rest of the run. */
+  readonly clear: (tool: Tool.Any) => Effect.Effect<void>
+  readonly isCleared: (tool: Tool.Any) => boolean
 
   /** Whether this process is giving the run up, so that a call which it interrupts has not ended. */
   readonly isAbandoned: () => boolean
@@ -108,6 +111,8 @@ export const noJournal: CallJournal = {
   answerTo: constUndefined,
   isCleared: constFalse,
   rememberApproval: storeNothing,
+  rememberAsked: storeNothing,
+  clear: storeNothing,
   isAbandoned: constFalse,
   onFault: () => constVoid
 }

@@ -6,6 +6,8 @@ export interface Settled {
   readonly outcome: Outcome
   /** The whole JSON of the result or of the declared failure, for a route that does not cut it. */
   readonly json: string | undefined
+  /** The value that `json` was written from, unless the call is replayed. */
+  readonly written?: unknown
   /** Whether any of the tool's handler or middleware ran just now. */
   readonly ran: boolean
   /**

@@ -46,7 +46,7 @@ export declare namespace Approver {
     readonly _tag: "Approve"
     /** Replaces the arguments. They are validated, and checked against the rules again. */
     readonly arguments?: unknown
-    /** Stops asking about this tool, for as long as this approver or this run lasts. */
+    /** Stops asking about this tool, for as long as this approver or this run lasts, and its name, description and schema stay. */
     readonly always?: boolean | undefined
   }
 

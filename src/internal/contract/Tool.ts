@@ -162,6 +162,26 @@ export interface Options<I, O, F> {
 export interface CallOptions extends Pick<Batch.Options, "cleanupTimeout" | "traceContent"> {
   /** Default: a new random id. */
   readonly callId?: string | undefined
-  /** Default: a new random key. A tool that calls another can derive one from its own. */
+  /** Default: derived from `parent`, or else a new random key. */
   readonly idempotencyKey?: string | undefined
+  /**
+   * The call of the handler that makes this one, which then gets its progress and attachments. The key derives from the
+   * parent's, the tool and the input, and counts equal calls. So it is the same on each attempt of the parent.
+   */
+  readonly parent?: Call | PromiseCall | undefined
+}
+
+/** Options for `Tool.use` and `Toolkit.use`. */
+export interface UseOptions {
+  /** More failures that the model may read, beside those that the tool declares. */
+  readonly failure?: AnySchema | undefined
+  /** If false, the deadline stands still while the middleware waits, as for a rate limit, and runs in `next`. Default: true. */
+  readonly timed?: boolean | undefined
+}
+
+/** What `withOptions` can change. */
+export interface Changes {
+  readonly name?: string | undefined
+  readonly description?: string | undefined
+  readonly timeout?: Duration.DurationInput | undefined
 }

@@ -13,7 +13,7 @@ const everywhere = globalValue("effect-toolcall/locks", (): Table => new Map())
 
 /** Calls nested in the holder of a key compete only with each other for it, for as long as the holder lasts. */
 interface Holder {
-  readonly keys: ReadonlyArray<string>
+  readonly keys: ReadonlyArray<string> | "all"
   readonly table: Table
   readonly outer: Holder | undefined
   ended: boolean
@@ -23,8 +23,13 @@ const held = globalValue("effect-toolcall/heldLocks", () => FiberRef.unsafeMake<
 
 const tableFor = (key: string, holder: Holder | undefined): Table => {
   if (holder === undefined) return everywhere
-  return !holder.ended && holder.keys.includes(key) ? holder.table : tableFor(key, holder.outer)
+  const holdsKey = !holder.ended && (holder.keys === "all" || holder.keys.includes(key))
+  return holdsKey ? holder.table : tableFor(key, holder.outer)
 }
+
+/** The calls in `effect` compete only with each other, as if they had a process of their own. */
+export const withOwnLocks = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.locallyWith(effect, held, (): Holder => ({ keys: "all", table: new Map(), outer: undefined, ended: false }))
 
 /** Joins the line for `key`, and gives a function that leaves it. */
 const join = (table: Table, key: string, onTurn: () => void): (() => void) => {

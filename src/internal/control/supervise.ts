@@ -5,9 +5,13 @@ import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as FiberId from "effect/FiberId"
+import * as FiberRef from "effect/FiberRef"
+import * as FiberRefs from "effect/FiberRefs"
+import * as HashMap from "effect/HashMap"
 import * as Runtime from "effect/Runtime"
+import { Deadline } from "./deadline.ts"
 import { StopSwitch } from "./stop-switch.ts"
-import { setAlarm, type Surroundings } from "./surroundings.ts"
+import type { Surroundings } from "./surroundings.ts"
 
 /** On whose behalf the code runs. */
 export interface Supervisor {
@@ -15,6 +19,8 @@ export interface Supervisor {
   readonly surroundings: Surroundings
   /** How long to wait for the finalizers of interrupted code. */
   readonly cleanupMillis: number
+  /** For each line that the code logs, beside the caller's own. */
+  readonly annotations: ReadonlyArray<readonly [key: string, value: string]>
 }
 
 export interface Supervised<A, E> {
@@ -23,16 +29,16 @@ export interface Supervised<A, E> {
   readonly timedOut: boolean
 }
 
-/** Waits for `fiber` to end, for `millis` to pass, or for a stop. Then goes on with the exit, if there is one by then. */
+/** Waits for `fiber` to end, for the deadline, or for a stop. Then goes on with the exit, if there is one by then. */
 const watch = <A, E, Next>(
   fiber: Fiber.RuntimeFiber<A, E>,
-  millis: number,
-  { stopSwitch, surroundings }: Supervisor,
+  deadline: Deadline,
+  stopSwitch: StopSwitch,
   next: (exit: Exit.Exit<A, E> | null) => Effect.Effect<Next>
 ): Effect.Effect<Next> => {
   let cancelAlarm: (() => void) | undefined
   const woken = stopSwitch.until((done) => {
-    cancelAlarm = setAlarm(surroundings, millis, done)
+    cancelAlarm = deadline.watch(done)
     fiber.addObserver(done)
   })
   return Effect.flatMap(woken, () => {
@@ -50,13 +56,13 @@ const aFewMicrotasks = Effect.async<void>((resume) => {
 /** Interrupts work that has been stopped or has run out of time, and waits for its finalizers. */
 const halt = <A, E>(fiber: Fiber.RuntimeFiber<A, E>, supervisor: Supervisor): Effect.Effect<Supervised<A, E>> =>
   Effect.gen(function* () {
-    const { cleanupMillis, stopSwitch } = supervisor
+    const { cleanupMillis, stopSwitch, surroundings } = supervisor
     yield* aFewMicrotasks
     const justInTime = fiber.unsafePoll()
     if (justInTime !== null) return { exit: justInTime, timedOut: false }
     const timedOut = !stopSwitch.stopped
     yield* Fiber.interruptFork(fiber)
-    const exit = yield* watch(fiber, cleanupMillis, { ...supervisor, stopSwitch: new StopSwitch() }, Effect.succeed)
+    const exit = yield* watch(fiber, new Deadline(surroundings, cleanupMillis), new StopSwitch(), Effect.succeed)
     if (exit !== null) return { exit, timedOut }
     const warning = `A tool was still running ${cleanupMillis} ms after its interrupt, and was left behind.`
     // A logger that throws must not cost the call its outcome.
@@ -64,22 +70,32 @@ const halt = <A, E>(fiber: Fiber.RuntimeFiber<A, E>, supervisor: Supervisor): Ef
     return { exit: Exit.interrupt(fiber.id()), timedOut }
   })
 
-/** Starts `work`, and waits until it ends, `millis` pass or the call is stopped, and then for its finalizers. */
+/** The fiber is not a child, so that work which cannot be interrupted does not keep the pipeline's fiber from ending. */
+const fork = <A, E>({ annotations, surroundings }: Supervisor, work: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> =>
+  Runtime.runFork(surroundings.runtime, work, {
+    // `Effect.annotateLogs` would cost a sixth of a call, to undo at its end what ends with the fiber anyway.
+    updateRefs: (refs, fiberId) => {
+      const fiberRef = FiberRef.currentLogAnnotations
+      const outer = FiberRefs.getOrDefault(refs, fiberRef)
+      const value = annotations.reduce((all, [key, text]) => HashMap.set(all, key, text), outer)
+      return FiberRefs.updateAs(refs, { fiberId, fiberRef, value })
+    }
+  })
+
+/** Starts the work, and waits until it ends, `millis` pass or the call is stopped, and then for its finalizers. */
 export const supervise = <A, E>(
   supervisor: Supervisor,
   millis: number,
-  work: Effect.Effect<A, E>
+  workWithin: (deadline: Deadline) => Effect.Effect<A, E>
 ): Effect.Effect<Supervised<A, E>> =>
   Effect.suspend(() => {
     const { stopSwitch, surroundings } = supervisor
     if (stopSwitch.stopped) return Effect.succeed({ exit: Exit.interrupt(FiberId.none), timedOut: false })
-    const began = surroundings.clock.unsafeCurrentTimeMillis()
-    // Not a child, so that work which cannot be interrupted does not keep the pipeline's fiber from ending.
-    const fiber = Runtime.runFork(surroundings.runtime, work)
+    const deadline = new Deadline(surroundings, millis)
+    const fiber = fork(supervisor, workWithin(deadline))
     const atOnce = fiber.unsafePoll()
     if (atOnce !== null) return Effect.succeed({ exit: atOnce, timedOut: false })
-    const spent = Math.max(0, surroundings.clock.unsafeCurrentTimeMillis() - began)
-    return watch(fiber, millis - spent, supervisor, (exit) =>
+    return watch(fiber, deadline, stopSwitch, (exit) =>
       exit === null ? halt(fiber, supervisor) : Effect.succeed({ exit, timedOut: false })
     )
   })
@@ -89,15 +105,19 @@ export type Applied<A, E> = Supervised<Either.Either<A, E>, never>
 
 /** Runs a schema, and goes on with `next`. Only a schema that gives an effect needs a fiber and the deadline. */
 export const superviseSchema = <A, E, Next, NextError>(
-  supervisor: Supervisor,
-  deadline: Duration.Duration,
+  supervisor: () => Supervisor,
+  timeout: Duration.Duration,
   check: () => Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>,
   next: (applied: Applied<A, E>) => Effect.Effect<Next, NextError>
 ): Effect.Effect<Next, NextError> => {
   const tried = Either.try(check)
   if (Either.isLeft(tried)) return next({ exit: Exit.die(tried.left), timedOut: false })
   const result = tried.right
-  if (!Either.isEither(result)) return Effect.flatMap(supervise(supervisor, Duration.toMillis(deadline), result), next)
+  if (!Either.isEither(result))
+    return Effect.flatMap(
+      supervise(supervisor(), Duration.toMillis(timeout), () => result),
+      next
+    )
   // `isEither` cannot narrow a union of an Either and an Effect, since every Either is an Effect.
   return next({ exit: Exit.succeed(result as Either.Either<A, E>), timedOut: false })
 }

@@ -11,6 +11,7 @@ import * as Runtime from "effect/Runtime"
 import * as RuntimeFlags from "effect/RuntimeFlags"
 import * as Scheduler from "effect/Scheduler"
 import * as Tracer from "effect/Tracer"
+import { currentProbe, type Probe } from "./probe.ts"
 
 export interface Surroundings {
   /** For user code. */
@@ -19,6 +20,7 @@ export interface Surroundings {
   /** False under Effect's default tracer, which sends spans nowhere. */
   readonly traced: boolean
   readonly labels: ReadonlyArray<MetricLabel.MetricLabel>
+  readonly probe: Probe | undefined
 }
 
 const liveClock = Context.get(DefaultServices.liveServices, Clock.Clock)
@@ -33,12 +35,16 @@ export const currentSurroundings: Effect.Effect<Surroundings> = Effect.withFiber
     }),
     clock: Context.get(fiber.currentDefaultServices, Clock.Clock),
     traced: fiber.currentTracer !== defaultTracer,
-    labels: fiber.getFiberRef(FiberRef.currentMetricLabels)
+    labels: fiber.getFiberRef(FiberRef.currentMetricLabels),
+    probe: fiber.getFiberRef(currentProbe)
   })
 )
 
 /** The pipeline's fibers are machinery: no interrupt reaches them, and Effect's metrics of fibers leave them out. */
 const machinery = RuntimeFlags.make(RuntimeFlags.Interruption, RuntimeFlags.RuntimeMetrics)
+
+/** Whether a fiber with these flags is the pipeline's own, or one of its alarms. */
+export const isMachinery = (flags: RuntimeFlags.RuntimeFlags): boolean => !RuntimeFlags.runtimeMetrics(flags)
 
 /** Starts `pipeline` in a fiber of its own, on a fresh stack, so that tools can call tools to any depth. */
 export const launch = <A>({ runtime }: Surroundings, pipeline: Effect.Effect<A>): Fiber.RuntimeFiber<A> =>
@@ -63,7 +69,8 @@ export const sharingTasks = <A>(pipelines: Effect.Effect<A>): Effect.Effect<A> =
 /** Calls `ring` after `millis`, and gives a function that cancels that. Only a test's clock needs a fiber for it. */
 export const setAlarm = ({ clock, runtime }: Surroundings, millis: number, ring: () => void): (() => void) => {
   if (clock !== liveClock) {
-    const fiber = Runtime.runFork(runtime, Effect.map(Effect.sleep(millis), ring))
+    const uncounted = Runtime.disableRuntimeFlag(runtime, RuntimeFlags.RuntimeMetrics)
+    const fiber = Runtime.runFork(uncounted, Effect.map(Effect.sleep(millis), ring))
     return () => fiber.unsafeInterruptAsFork(FiberId.none)
   }
   // A longer timer would ring at once. This one never does, but keeps the process alive.

@@ -1,13 +1,35 @@
 /** The pipeline's `CallJournal`, over a run's record: stores each outcome, and gives it back in place of a second run. */
 import * as Effect from "effect/Effect"
-import { quote, sameJson } from "../base/index.ts"
+import { formatPath, quote, sameJson } from "../base/index.ts"
 import type { CallJournal, Recalled, Recalling, Settled, StoredAnswer, TapeJournal, TapePart } from "../call/index.ts"
 import type { Approver, Pending } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
-import { definitionOf } from "../tools/index.ts"
-import { answerKey, begun, claims, cleared, outcomes, requestKey, tapeKey, wasBegun } from "./kinds.ts"
+import { definitionOf, formOf } from "../tools/index.ts"
+import {
+  answerKey,
+  begun,
+  claims,
+  clearedForms,
+  clearedNames,
+  forms,
+  outcomes,
+  requestKey,
+  tapeKey,
+  wasBegun
+} from "./kinds.ts"
+import { type Losses, lossesIn } from "./losses.ts"
 import type { RunRecord } from "./record.ts"
 import { restore, toStored } from "./stored-outcome.ts"
+
+/** A logger that throws must not cost the call its outcome. */
+const warnOfLoss = ({ outcome }: Settled, { instance }: Losses): Effect.Effect<unknown> => {
+  if (instance === undefined || outcome._tag !== "Success") return Effect.void
+  const place = instance.path.length === 0 ? "" : ` at ${formatPath(instance.path)}`
+  const warning =
+    `The result of ${quote(outcome.toolName)} holds an instance of ${instance.className}${place}, which a replay ` +
+    "gives back as plain data. To keep it, give the tool an `output` schema that encodes it."
+  return Effect.exit(Effect.logWarning(warning))
+}
 
 class RecordedCall implements CallJournal {
   readonly canAsk = true
@@ -58,7 +80,8 @@ class RecordedCall implements CallJournal {
       return { _tag: "Again" }
     }
     if (!standsAnyway && (tool === undefined || definitionOf(tool).transient)) return { _tag: "Again" }
-    const restored = restore(stored, tool, { id: call.callId, arguments: call.arguments })
+    const request = { id: call.callId, arguments: call.arguments }
+    const restored = restore(stored, { tool, request, available: [], entries, position: this.position })
     return {
       _tag: "Stored",
       settled: Effect.map(restored, (outcome) => ({ outcome, json: stored.json, ran: false, status: "replayed" }))
@@ -74,9 +97,12 @@ class RecordedCall implements CallJournal {
   }
 
   remember(settling: Effect.Effect<Settled>, tool: Tool.Any | undefined): Effect.Effect<Settled> {
-    return Effect.tap(settling, (settled) =>
-      this.goesOnLater(settled, tool) ? Effect.void : this.record.put(outcomes.key(this.position), toStored(settled))
-    )
+    return Effect.tap(settling, (settled) => {
+      if (this.goesOnLater(settled, tool)) return Effect.void
+      const losses = lossesIn(settled.written)
+      const stored = this.record.put(outcomes.key(this.position), toStored(settled, tool, losses))
+      return Effect.zipRight(stored, warnOfLoss(settled, losses))
+    })
   }
 
   /** Only for those who read the journal: a replay finds the repeat again. */
@@ -107,18 +133,25 @@ class RecordedCall implements CallJournal {
     return undefined
   }
 
-  isCleared(toolName: string): boolean {
-    return this.record.entries.has(cleared.key(toolName))
-  }
-
   rememberApproval(request: Pending, approval: Approver.Approve): Effect.Effect<void> {
     const { put } = this.record
-    const clears = approval.always === true && request._tag === "Approval" && !request.mandatory
-    return Effect.gen(function* () {
-      yield* put(requestKey(request), request)
-      yield* put(answerKey(request), { _tag: "Approve", arguments: approval.arguments })
-      if (clears) yield* put(cleared.key(request.toolName), true)
-    })
+    return Effect.zipRight(
+      put(requestKey(request), request),
+      put(answerKey(request), { _tag: "Approve", arguments: approval.arguments })
+    )
+  }
+
+  rememberAsked(tool: Tool.Any): Effect.Effect<void> {
+    return this.record.put(forms.key(this.position), formOf(tool))
+  }
+
+  clear(tool: Tool.Any): Effect.Effect<void> {
+    return this.record.put(clearedForms.key(formOf(tool)), true)
+  }
+
+  isCleared(tool: Tool.Any): boolean {
+    const { entries } = this.record
+    return entries.has(clearedForms.key(formOf(tool))) || entries.has(clearedNames.key(tool.name))
   }
 
   isAbandoned(): boolean {

@@ -6,7 +6,7 @@ export {
   AnswerSchema,
   callKinds,
   claims,
-  cleared,
+  clearanceKey,
   expired,
   hasEnded,
   mark,
@@ -18,4 +18,4 @@ export {
   wasBegun
 } from "./kinds.ts"
 export { type Fault, Faults, type Recovery, type RunRecord } from "./record.ts"
-export { decodeStored, restore } from "./stored-outcome.ts"
+export { decodeStoredInput, restore } from "./stored-outcome.ts"

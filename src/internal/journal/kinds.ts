@@ -1,6 +1,6 @@
 /**
- * What a journal holds about calls. These keys and values are a stored format: a change needs a new format number and a
- * migration. Most keys end in a call's position, such as `2.0`, or `2.0.1` for a call under that one.
+ * What a journal holds about calls. These keys and values are a stored format: any change but an optional
+ * addition needs a new format number and a migration. Most keys end in a call's position, such as `2.0`, or `2.0.1` for a call under that one.
  */
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
@@ -37,6 +37,10 @@ const outcomeFields = {
   repairs: Schema.Array(Struct({ path: Path, kind: String })),
   /** The whole result, or the declared failure. */
   json: optional(JsonText),
+  /** Where `json` was written from a `Date`. */
+  dates: optional(Schema.Array(Path)),
+  /** What the tool keeps for its own replay. */
+  kept: optional(Unknown),
   started: Boolean
 }
 
@@ -86,8 +90,14 @@ export const begun: Kind<true> = mark("begun/")
 /** Marks a call that may have had effects. */
 export const claims: Kind<true> = mark("claim/")
 
-/** Marks, by its name, a tool that was approved for the rest of the run. */
-export const cleared: Kind<true> = mark("always/")
+/** The form of the tool that a call's request for approval is about: a digest of its name, description and schema. */
+export const forms: Kind<string> = kind("form/", String)
+
+/** Marks, by its form, a tool that was approved for the rest of the run. */
+export const clearedForms: Kind<true> = mark("cleared/")
+
+/** The same by its name, for a request that was stored without a form. */
+export const clearedNames: Kind<true> = mark("always/")
 
 const tapeParts = kind<TapePart>(
   "script/",
@@ -99,15 +109,29 @@ const tapeParts = kind<TapePart>(
 )
 
 /** Enough to tell which requests are open, given the keys of the rest. */
-export const requestKinds: ReadonlyArray<Kind<unknown>> = [requests, answers.Approval, answers.External]
+export const requestKinds: ReadonlyArray<Kind<unknown>> = [requests, forms, answers.Approval, answers.External]
 
-export const callKinds: ReadonlyArray<Kind<unknown>> = [outcomes, ...requestKinds, begun, claims, cleared, tapeParts]
+export const callKinds: ReadonlyArray<Kind<unknown>> = [
+  outcomes,
+  ...requestKinds,
+  begun,
+  claims,
+  clearedForms,
+  clearedNames,
+  tapeParts
+]
 
 type Addressed = Pick<Pending, "_tag" | "id">
 
 export const requestKey = ({ _tag, id }: Addressed): Key<StoredRequest> => requests.key(`${_tag}/${id}`)
 
 export const answerKey = ({ _tag, id }: Addressed): Key<StoredAnswer> => answers[_tag].key(id)
+
+/** The mark that approves the tool of this request from then on. */
+export const clearanceKey = (entries: Entries, { id, toolName }: Pending): Key<true> => {
+  const form = entries.get(forms.key(id))
+  return form === undefined ? clearedNames.key(toolName) : clearedForms.key(form)
+}
 
 /** Part number `part` of what a script observed. */
 export const tapeKey = (position: string, part: number): Key<TapePart> => tapeParts.key(`${position}/${part}`)

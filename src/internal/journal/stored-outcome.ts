@@ -2,14 +2,13 @@
 import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
+import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import { NotStored, type Settled } from "../call/index.ts"
 import {
   InvalidToolArgs,
   InvalidToolOutput,
   type Outcome,
-  type ToolCall,
   ToolDefect,
   ToolDenied,
   ToolExecutionError,
@@ -19,9 +18,13 @@ import {
   ToolTimeout
 } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
-import { isReady } from "../schemas/index.ts"
-import { definitionOf } from "../tools/index.ts"
-import type { StoredError, StoredOutcome } from "./kinds.ts"
+import type { Toolkit } from "../contract/Toolkit.ts"
+import { interruptedText } from "../pipeline/index.ts"
+import { type Codec, isReady } from "../schemas/index.ts"
+import { assemble, definitionOf, failuresOf, lookUp, type NamedCall } from "../tools/index.ts"
+import type { Entries } from "./entries.ts"
+import { outcomes, type StoredError, type StoredOutcome } from "./kinds.ts"
+import { type Losses, parseWithDates } from "./losses.ts"
 
 const storedError = (error: ToolFailure | ToolOutcomeUnknown): StoredError => {
   switch (error._tag) {
@@ -44,41 +47,115 @@ const storedError = (error: ToolFailure | ToolOutcomeUnknown): StoredError => {
   }
 }
 
-export const toStored = ({ json, outcome, ran }: Settled): StoredOutcome => {
+const resultOrFailure = (outcome: Outcome): unknown => {
+  if (outcome._tag === "Success") return outcome.value
+  return outcome._tag === "Failure" && outcome.error._tag === "ToolExecutionError" ? outcome.error.reason : undefined
+}
+
+export const toStored = (
+  { json, outcome, ran }: Settled,
+  tool: Tool.Any | undefined,
+  losses: Losses
+): StoredOutcome => {
   const { media, repairs, text, toolName } = outcome
-  const fields = { toolName, text, media, repairs, json, started: ran }
+  const dates = losses.dates.length === 0 ? undefined : losses.dates
+  const kept = tool && json !== undefined ? definitionOf(tool).replay?.keep(resultOrFailure(outcome)) : undefined
+  const fields = { toolName, text, media, repairs, json, dates, kept, started: ran }
   return outcome._tag === "Failure"
     ? { _tag: outcome._tag, ...fields, error: storedError(outcome.error) }
     : { _tag: outcome._tag, ...fields }
 }
 
-/** A value that its schema cannot read back, such as a script's, stays JSON. */
-export const decodeStored = (
-  tool: Tool.Any | undefined,
-  field: "input" | "output" | "failure",
+/** What the first of the schemas that can read `value` makes of it. */
+const decodeWith = (
+  tool: Tool.Any,
+  codecs: ReadonlyArray<Codec | undefined>,
   value: unknown
-): Effect.Effect<unknown> => {
-  if (tool === undefined) return Effect.succeed(value)
-  const decoded = Effect.suspend(() => {
-    const checked = definitionOf(tool)[field]?.decode(value) ?? Either.right(value)
+): Effect.Effect<Option.Option<unknown>> => {
+  const decode = (codec: Codec): Effect.Effect<unknown, unknown> => {
+    const checked = codec.decode(value)
     return isReady(checked) ? checked : Effect.flatten(Effect.timeout(Effect.interruptible(checked), tool.timeout))
-  })
-  return Effect.catchAllCause(decoded, () => Effect.succeed(value))
+  }
+  const attempts = codecs.flatMap((codec) => (codec ? [Effect.sandbox(Effect.suspend(() => decode(codec)))] : []))
+  return attempts.length === 0 ? Effect.succeedNone : Effect.option(Effect.firstSuccessOf(attempts))
 }
+
+/** An input that its schema cannot read back stays JSON. */
+export const decodeStoredInput = (tool: Tool.Any | undefined, value: unknown): Effect.Effect<unknown> =>
+  tool === undefined
+    ? Effect.succeed(value)
+    : Effect.map(
+        decodeWith(tool, [definitionOf(tool).input], value),
+        Option.getOrElse(() => value)
+      )
 
 /** The call that a stored outcome is of. */
-interface Subject {
+export interface Subject {
   readonly tool: Tool.Any | undefined
-  readonly request: Pick<ToolCall, "id" | "arguments">
+  readonly request: Omit<NamedCall, "name">
+  /** The toolkit's names, which a `ToolNotFound` holds. */
   readonly available: ReadonlyArray<string>
+  /** Where the calls under it are stored. */
+  readonly entries: Entries
+  readonly position: string
 }
 
-const valueOf = ({ json }: StoredOutcome): unknown => (json === undefined ? undefined : JSON.parse(json))
+/** How a call reads that was never stored. */
+const neverRan = ({ name }: NamedCall): StoredOutcome => ({
+  _tag: "Interrupted",
+  toolName: name,
+  text: interruptedText(false),
+  media: [],
+  repairs: [],
+  started: false
+})
+
+const storedCallsUnder = ({ entries, position }: Subject): Array<NamedCall> => {
+  const calls: Array<NamedCall> = []
+  for (;;) {
+    const id = `${position}.${calls.length}`
+    const stored = entries.get(outcomes.key(id))
+    if (stored === undefined) return calls
+    calls.push({ id, name: stored.toolName })
+  }
+}
+
+const outcomesUnder = (
+  subject: Subject,
+  toolkit: Toolkit,
+  calls: ReadonlyArray<NamedCall> = storedCallsUnder(subject)
+): Effect.Effect<Array<Outcome>> => {
+  const { entries } = subject
+  const available = toolkit.tools.map(({ name }) => name)
+  return Effect.forEach(calls, (request, index) => {
+    const position = `${subject.position}.${index}`
+    const stored = entries.get(outcomes.key(position)) ?? neverRan(request)
+    return restore(stored, { tool: lookUp(toolkit, stored.toolName), request, available, entries, position })
+  })
+}
+
+/** The result or the declared failure. One that nothing can read back stays as it was stored. */
+const restoreValue = (stored: StoredOutcome, subject: Subject): Effect.Effect<unknown> => {
+  const { tool } = subject
+  const json = parseWithDates(stored.json, stored.dates)
+  if (tool === undefined) return Effect.succeed(json)
+  const { nested = assemble([]), output, replay } = definitionOf(tool)
+  const { kept } = stored
+  const replayed = (): Effect.Effect<unknown> =>
+    replay?.restore({ json, kept, outcomesOf: (calls) => outcomesUnder(subject, nested, calls) }) ??
+    Effect.succeed(json)
+  if (kept !== undefined) return replayed()
+  return Effect.flatMap(
+    decodeWith(tool, stored._tag === "Success" ? [output] : failuresOf(tool), json),
+    Option.match({ onNone: replayed, onSome: Effect.succeed })
+  )
+}
 
 const restoreError = (
   stored: StoredOutcome & { readonly _tag: "Failure" },
-  { available, request, tool }: Subject
+  subject: Subject
 ): Effect.Effect<ToolFailure | ToolOutcomeUnknown> => {
+  const { available, request, tool } = subject
   const { error, toolName } = stored
   const call = { toolName, callId: request.id }
   switch (error._tag) {
@@ -89,9 +166,9 @@ const restoreError = (
     case "ToolDenied":
       return Effect.succeed(new ToolDenied({ ...call, by: error.by, reason: error.reason }))
     case "InvalidToolOutput":
-      return Effect.succeed(new InvalidToolOutput({ ...call, ref: error.ref, issues: [], value: undefined }))
+      return Effect.succeed(new InvalidToolOutput({ ...call, issues: [], value: undefined, ref: error.ref }))
     case "ToolNotFound":
-      return Effect.succeed(new ToolNotFound({ ...call, nearest: error.nearest, available }))
+      return Effect.succeed(new ToolNotFound({ ...call, available, nearest: error.nearest }))
     case "ToolOutcomeUnknown":
       return Effect.succeed(new ToolOutcomeUnknown({ ...call, idempotencyKey: error.idempotencyKey }))
     case "ToolTimeout": {
@@ -101,11 +178,9 @@ const restoreError = (
     case "ToolExecutionError": {
       const { declared, reasonTag, ref } = error
       const failed = (reason: unknown, cause: Cause.Cause<unknown>): ToolExecutionError =>
-        new ToolExecutionError({ ...call, ref, declared, reason, cause, retried: [] })
+        new ToolExecutionError({ ...call, reason, cause, retried: [], ref, declared })
       if (declared) {
-        return Effect.map(decodeStored(tool, "failure", valueOf(stored)), (reason) =>
-          failed(reason, Cause.fail(reason))
-        )
+        return Effect.map(restoreValue(stored, subject), (reason) => failed(reason, Cause.fail(reason)))
       }
       const defect = new NotStored(ref, reasonTag)
       return Effect.succeed(failed(new ToolDefect({ defect }), Cause.die(defect)))
@@ -113,18 +188,12 @@ const restoreError = (
   }
 }
 
-/** `available` is the toolkit's names, which a `ToolNotFound` holds. */
-export const restore = (
-  stored: StoredOutcome,
-  tool: Tool.Any | undefined,
-  request: Subject["request"],
-  available: ReadonlyArray<string> = []
-): Effect.Effect<Outcome> => {
+export const restore = (stored: StoredOutcome, subject: Subject): Effect.Effect<Outcome> => {
   const { media, repairs, text, toolName } = stored
-  const fields = { toolName, text, media, repairs, callId: request.id }
+  const fields = { toolName, text, media, repairs, callId: subject.request.id }
   switch (stored._tag) {
     case "Success":
-      return Effect.map(decodeStored(tool, "output", valueOf(stored)), (value) => ({
+      return Effect.map(restoreValue(stored, subject), (value) => ({
         _tag: "Success",
         ...fields,
         value
@@ -132,7 +201,7 @@ export const restore = (
     case "Interrupted":
       return Effect.succeed({ _tag: "Interrupted", ...fields, started: stored.started })
     case "Failure":
-      return Effect.map(restoreError(stored, { tool, request, available }), (error) => ({
+      return Effect.map(restoreError(stored, subject), (error) => ({
         _tag: "Failure",
         ...fields,
         // Only durable runs store a `ToolOutcomeUnknown`, and their types have it.

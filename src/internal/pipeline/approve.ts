@@ -4,11 +4,13 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { quote, snapshot } from "../base/index.ts"
 import { Approver, type Pending } from "../contract/index.ts"
+import type * as Tool from "../contract/Tool.ts"
+import { formOf } from "../tools/index.ts"
 import { type Call, end, type Stage } from "./call.ts"
 import { denied, interrupted } from "./ending.ts"
 import type { Decoded } from "./read.ts"
 
-/** For each approver, the tools that it approved from then on. */
+/** For each approver, the forms of the tools that it approved from then on. */
 const standingApprovals = new WeakMap<object, Set<string>>()
 
 const standingFor = ({ surroundings }: Call): Set<string> => {
@@ -20,24 +22,24 @@ const standingFor = ({ surroundings }: Call): Set<string> => {
 }
 
 /** Whether the call can do without a decision of its own. */
-const isCleared = (call: Call, mandatory: boolean): boolean => {
-  const { journal, toolName } = call
+const isCleared = (call: Call, tool: Tool.Any, mandatory: boolean): boolean => {
+  const { journal } = call
   if (journal.wasBegun()) return true
   // A request that is out can be answered at any moment, so only its own answer counts.
   if (mandatory || journal.approval() === "out") return false
-  return standingFor(call).has(toolName) || journal.isCleared(toolName)
+  return standingFor(call).has(formOf(tool)) || journal.isCleared(tool)
 }
 
 const unanswered = denied("approver", "It needs approval, and none was given.")
 
 /** Gives the approval, or ends the call. `mandatory` is as in `Approver.Request`. */
-export const approve = (call: Call, { input, trail }: Decoded, mandatory: boolean): Stage<Approver.Approve> =>
+export const approve = (call: Call, { input, tool, trail }: Decoded, mandatory: boolean): Stage<Approver.Approve> =>
   Effect.gen(function* () {
     const { callId, journal, surroundings, ticket, toolName } = call
     const request = { toolName, callId, arguments: trail.arguments ?? snapshot(input), mandatory }
     const pending: Pending = { _tag: "Approval", id: journal.position, ...request }
     const stored = journal.answerTo(pending)
-    if (stored === undefined && isCleared(call, mandatory)) return { _tag: "Approve" }
+    if (stored === undefined && isCleared(call, tool, mandatory)) return { _tag: "Approve" }
 
     const decision = stored ?? (yield* ticket.ask({ ...request, input }, surroundings))
     if (ticket.stopped) return yield* end(interrupted, trail)
@@ -50,14 +52,17 @@ export const approve = (call: Call, { input, trail }: Decoded, mandatory: boolea
         // The call can still pause, and its replay must not ask again.
         yield* journal.rememberApproval(pending, decision)
         // An answer to one paused run must not clear the tool for others that share the approver.
-        if (decision.always === true && !mandatory && stored === undefined) standingFor(call).add(toolName)
+        if (decision.always === true && !mandatory && stored === undefined) {
+          standingFor(call).add(formOf(tool))
+          yield* journal.clear(tool)
+        }
         return decision
       case "Deny":
         return yield* end(denied("approver", decision.reason ?? "The user declined."), trail)
       case "Later":
-        return yield* journal.canAsk
-          ? end({ _tag: "Paused", pending: [pending], begun: false }, trail)
-          : refuse("only Agent.start and durable runs can wait for a later answer.")
+        if (!journal.canAsk) return yield* refuse("only Agent.start and durable runs can wait for a later answer.")
+        yield* journal.rememberAsked(tool)
+        return yield* end({ _tag: "Paused", pending: [pending], begun: false }, trail)
       default:
         return yield* refuse("a decision's `_tag` must be Approve, Deny or Later.")
     }

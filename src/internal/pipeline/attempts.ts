@@ -7,8 +7,8 @@ import { quote } from "../base/index.ts"
 import type { HandlerContext } from "../call/index.ts"
 import { type Media, type Pending, ToolDefect } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
-import { isDeclared } from "../schemas/index.ts"
-import { definitionOf, toMedia, type Work } from "../tools/index.ts"
+import { type Deadline, untimed } from "../control/index.ts"
+import { declarationOf, definitionOf, toMedia, type Work } from "../tools/index.ts"
 import type { Call } from "./call.ts"
 import type { History } from "./ending.ts"
 import type { Scheduled } from "./schedule.ts"
@@ -28,7 +28,7 @@ const isAbortError = (given: unknown): boolean => {
 export const unlessAborted = (tool: Tool.Any, cause: Cause.Cause<unknown>): Cause.Cause<unknown> => {
   const errors = [...Cause.failures(cause), ...Cause.defects(cause)]
   const aborted =
-    errors.length > 0 && errors.every((error) => isAbortError(error) && !isDeclared(definitionOf(tool).failure, error))
+    errors.length > 0 && errors.every((error) => isAbortError(error) && declarationOf(tool, error) === undefined)
   return aborted ? Cause.interrupt(FiberId.none) : cause
 }
 
@@ -59,11 +59,11 @@ export class Attempts {
   ) {}
 
   /** All of the user's code for this call. */
-  get work(): Work {
+  work(deadline: Deadline): Work {
     return Effect.suspend(() => {
       this.ran = true
       this.call.emit?.({ _tag: "Started" })
-      return this.insideMiddleware()
+      return this.insideMiddleware(deadline)
     })
   }
 
@@ -74,17 +74,21 @@ export class Attempts {
     return { ran, retried, last, media, shown, pending: children.flatMap(({ pending }) => pending) }
   }
 
-  private insideMiddleware(): Work {
+  private insideMiddleware(deadline: Deadline): Work {
     const { callId, idempotencyKey, toolName } = this.call
     const { input, tool } = this.scheduled
-    const { middleware } = definitionOf(tool)
-    if (middleware.length === 0) return this.begin()
+    const { wrappers } = definitionOf(tool)
+    if (wrappers.length === 0) return this.begin()
     // An interrupted fiber drops its typed failures at the first handler that it skips, so this one is never skipped.
     const attempt = Effect.uninterruptibleMask((restore) =>
       Effect.catchAllCause(restore(Effect.suspend(() => this.begin())), (cause) => this.failed(cause))
     )
     const invocation: Tool.Invocation = { toolName, callId, idempotencyKey, input }
-    return middleware.reduce<Work>((next, wrap) => Effect.suspend(() => wrap(next, invocation)), attempt)
+    return wrappers.reduce<Work>((next, { middleware, timed }) => {
+      if (timed) return Effect.suspend(() => middleware(next, invocation))
+      const timing = untimed(deadline)
+      return timing.middleware(Effect.suspend(() => middleware(timing.next(next), invocation)))
+    }, attempt)
   }
 
   /** Every attempt starts here, so the rule against repeats holds for any middleware and not only for `Tool.retry`. */
@@ -103,7 +107,13 @@ export class Attempts {
       this.media = []
       this.shown = undefined
     }
-    return definitionOf(tool).handler(input, this.contextFor(this.count))
+    const context = this.contextFor(this.count)
+    const handle = (): Work => definitionOf(tool).handler(input, context)
+    const { idempotencyKey, journal, surroundings } = this.call
+    return (
+      surroundings.probe?.(Effect.suspend(handle), { tool, input, idempotencyKey, isJournaled: journal.canAsk }) ??
+      handle()
+    )
   }
 
   private failed(cause: Cause.Cause<unknown>): Work {

@@ -2,6 +2,7 @@
 import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
+import { oneLine } from "../base/index.ts"
 import type { CallJournal } from "../call/index.ts"
 import type { Event } from "../contract/Batch.ts"
 import type { Repair, ToolCall, ToolNotFound } from "../contract/index.ts"
@@ -69,10 +70,17 @@ export type Stage<A> = Effect.Effect<A, Ended>
 
 export const end = (ending: Ending, trail: Trail): Stage<never> => Exit.fail({ ending, trail })
 
-export const supervisorOf = ({ settings, surroundings, ticket }: Call): Supervisor => ({
-  stopSwitch: ticket.stopSwitch,
-  surroundings,
-  cleanupMillis: settings.cleanupMillis
+/** What names a call in the log. A model wrote both, so each is made one short line. */
+export const annotationsOf = ({ callId, toolName }: Call): Supervisor["annotations"] => [
+  ["tool", oneLine(toolName, 200)],
+  ["callId", oneLine(callId, 200)]
+]
+
+export const supervisorOf = (call: Call): Supervisor => ({
+  stopSwitch: call.ticket.stopSwitch,
+  surroundings: call.surroundings,
+  cleanupMillis: call.settings.cleanupMillis,
+  annotations: annotationsOf(call)
 })
 
 /** Runs one of the tool's schemas, within the tool's deadline, and goes on with `next`. */
@@ -81,4 +89,4 @@ export const runSchema = <A, E, Next, NextError>(
   tool: Tool.Any,
   check: () => Either.Either<A, E> | Effect.Effect<Either.Either<A, E>>,
   next: (applied: Applied<A, E>) => Effect.Effect<Next, NextError>
-): Effect.Effect<Next, NextError> => superviseSchema(supervisorOf(call), tool.timeout, check, next)
+): Effect.Effect<Next, NextError> => superviseSchema(() => supervisorOf(call), tool.timeout, check, next)

@@ -6,8 +6,8 @@ import * as Exit from "effect/Exit"
 import { messageOf, randomId, toJson } from "../base/index.ts"
 import type { Issue, Media } from "../contract/index.ts"
 import type { Applied } from "../control/index.ts"
-import { type Checked, type Codec, isDeclared, isReady } from "../schemas/index.ts"
-import { definitionOf } from "../tools/index.ts"
+import { type Checked, type Codec, isReady } from "../schemas/index.ts"
+import { declarationOf, definitionOf } from "../tools/index.ts"
 import { unlessAborted } from "./attempts.ts"
 import { type Call, runSchema } from "./call.ts"
 import { type Encoded, type Ending, unfinished } from "./ending.ts"
@@ -27,7 +27,7 @@ const write = (checked: Checked, media: ReadonlyArray<Media>, shown?: string): D
   const json = toJson(value)
   if (Either.isLeft(json)) return Either.left([{ path: json.left.path, message: json.left.message }])
   const text = shown ?? (typeof value === "string" ? value : (json.right ?? "(no output)"))
-  return Either.right({ encoded: { json: json.right, text }, media })
+  return Either.right({ encoded: { value, json: json.right, text }, media })
 }
 
 const writeWith = (
@@ -84,12 +84,11 @@ const encodeFailure = (
   { report, timedOut, tool }: Ran,
   cause: Cause.Cause<unknown>
 ): Effect.Effect<Ending> => {
-  const { failure } = definitionOf(tool)
   const ending = unfinished(tool, unlessAborted(tool, cause), timedOut, report)
-  if (ending._tag !== "Died" || ending.why === "defect" || !isDeclared(failure, ending.fault.reason)) {
-    return Effect.succeed(ending)
-  }
+  if (ending._tag !== "Died" || ending.why === "defect") return Effect.succeed(ending)
   const { fault } = ending
+  const failure = declarationOf(tool, fault.reason)
+  if (failure === undefined) return Effect.succeed(ending)
   return runSchema(
     call,
     tool,

@@ -19,6 +19,8 @@ type AnyCause = Cause.Cause<unknown>
 
 /** A value as JSON text, which `undefined` lacks, and as the model reads it. */
 export interface Encoded {
+  /** What the schema made of it. */
+  readonly value: unknown
   readonly json: string | undefined
   readonly text: string
 }

@@ -1,9 +1,9 @@
 /** Tells the host what the model is not told. A broken logger never costs a call its outcome. */
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import { isFault, oneLine, snapshot } from "../base/index.ts"
+import { isFault, snapshot } from "../base/index.ts"
 import type { Outcome } from "../contract/index.ts"
-import type { Call } from "./call.ts"
+import { annotationsOf, type Call } from "./call.ts"
 import type { Ending } from "./ending.ts"
 
 export const logCause = (call: Call, message: string, cause: Cause.Cause<unknown>, ref?: string): Effect.Effect<void> =>
@@ -11,8 +11,7 @@ export const logCause = (call: Call, message: string, cause: Cause.Cause<unknown
     // Effect's printer throws on some values, such as an error that is its own cause.
     Effect.catchAllCause(() => Effect.logError(message, JSON.stringify(snapshot(cause)))),
     Effect.annotateLogs({
-      tool: oneLine(call.toolName, 200),
-      callId: oneLine(call.callId, 200),
+      ...Object.fromEntries(annotationsOf(call)),
       ...(ref === undefined ? {} : { ref })
     }),
     Effect.catchAllCause(() => Effect.void)

@@ -20,10 +20,12 @@ const fit = (call: Call, text: string): Effect.Effect<string> => {
   const { callId, idempotencyKey, toolName } = call
   const stored = Effect.suspend(() => offload(text, { toolName, callId, idempotencyKey }))
   const note = Effect.map(stored, (place) => `; the whole result is at ${wellFormed(`${place}`)}`)
-  return Effect.flatMap(supervise(supervisorOf(call), offloadMillis, note), ({ exit }) =>
-    Exit.isSuccess(exit)
-      ? Effect.succeed(cut(exit.value))
-      : Effect.as(logCause(call, "A long result could not be offloaded, so it was only cut.", exit.cause), cut(""))
+  return Effect.flatMap(
+    supervise(supervisorOf(call), offloadMillis, () => note),
+    ({ exit }) =>
+      Exit.isSuccess(exit)
+        ? Effect.succeed(cut(exit.value))
+        : Effect.as(logCause(call, "A long result could not be offloaded, so it was only cut.", exit.cause), cut(""))
   )
 }
 
@@ -36,6 +38,7 @@ export const present = (call: Call, ended: Ended): Effect.Effect<Settled> => {
   const settled = (text: string): Settled => ({
     outcome: text === outcome.text ? outcome : { ...outcome, text },
     json: "encoded" in ending ? ending.encoded.json : undefined,
+    written: "encoded" in ending ? ending.encoded.value : undefined,
     ran: trail.ran,
     // A call that a pause or a shutdown interrupts has not ended.
     status: outcome._tag === "Interrupted" && (ticket.paused || journal.isAbandoned()) ? "paused" : "ended"

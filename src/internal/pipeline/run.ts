@@ -34,7 +34,11 @@ export const run = (call: Call, scheduled: Scheduled): Stage<Ran> => {
   const { input, keys, tool } = scheduled
   const attempts = new Attempts(call, scheduled)
   const supervised = withLocks(call.ticket.stopSwitch, keys, (holding) =>
-    claiming(call, tool, supervise(supervisorOf(call), Duration.toMillis(tool.timeout), holding(attempts.work)))
+    claiming(
+      call,
+      tool,
+      supervise(supervisorOf(call), Duration.toMillis(tool.timeout), (deadline) => holding(attempts.work(deadline)))
+    )
   )
   return Effect.flatMap(supervised, ({ exit, timedOut }) => {
     const report = attempts.close()

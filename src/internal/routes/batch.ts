@@ -42,6 +42,8 @@ export interface RunningBatch<K extends Toolkit.Toolkit> {
   /** Stops the calls that have not ended, and waits for them. */
   readonly interrupt: Effect.Effect<FinishedBatch<K>>
   readonly interruptCall: (callId: string) => Effect.Effect<void>
+  /** For an interrupted caller, after `interrupt`: fails with the defects of the calls that were stopped. */
+  readonly cleanup: Effect.Effect<void>
 }
 
 /** Unlike `Effect.fail`, an exit never wraps the error in a proxy. */
@@ -100,6 +102,7 @@ export const launchBatch = <K extends Toolkit.Toolkit>(
     const ended = Effect.flatten(Fiber.await(launch(surroundings, finished)))
     return {
       await: ended,
+      cleanup: intake.cleanup,
       interrupt: Effect.zipRight(
         Effect.sync(() => intake.group.stop()),
         ended
@@ -121,6 +124,6 @@ export const runCalls = <K extends Toolkit.Toolkit>(
 ): Effect.Effect<FinishedBatch<K>> =>
   Effect.uninterruptibleMask((restore) =>
     Effect.flatMap(launchBatch(toolkit, calls, options), (batch) =>
-      Effect.onInterrupt(restore(batch.await), () => batch.interrupt)
+      Effect.onInterrupt(restore(batch.await), () => Effect.zipRight(batch.interrupt, batch.cleanup))
     )
   )

@@ -1,4 +1,5 @@
 /** Where every route hands its calls to the pipeline. It holds what they share, and does what follows each outcome. */
+import type * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberId from "effect/FiberId"
@@ -9,6 +10,7 @@ import type { Outcome } from "../contract/index.ts"
 import { Group, type GroupOptions, type Needs, type Surroundings, type Ticket } from "../control/index.ts"
 import { type Call, type Request, runCall, type Settings } from "../pipeline/index.ts"
 import { definitionOf } from "../tools/index.ts"
+import { causeOf, raiseDefects } from "./cleanup.ts"
 
 export interface IntakeOptions extends GroupOptions {
   readonly settings: Settings
@@ -29,6 +31,14 @@ export interface Arrival {
 /** Sees a call's end before any other call can act on it. `stopped` says whether the call was told to stop. */
 export type OnSettled = (settled: Settled, stopped: boolean) => void
 
+export interface Hooks {
+  readonly onSettled?: OnSettled | undefined
+  /** It must not throw. */
+  readonly onProgress?: ((update: unknown) => void) | undefined
+  /** Whoever enters the call will make its ticket leave. */
+  readonly keepsPlace?: boolean
+}
+
 export interface Entered {
   readonly ticket: Ticket
   /** Takes the call to its outcome. It must run once, and uninterruptibly. */
@@ -41,6 +51,15 @@ const needsOf = ({ tool }: Request): Needs | undefined => {
   return { exclusive, locks: locks.length > 0 }
 }
 
+const reporting = (call: Call, { onProgress }: Hooks): Call => {
+  if (onProgress === undefined) return call
+  const emit: Call["emit"] = (happening) => {
+    if (happening._tag === "Progress") onProgress(happening.update)
+    call.emit?.(happening)
+  }
+  return { ...call, emit }
+}
+
 export class Intake {
   readonly group: Group
   /** Ends the intake's interest in its journal. */
@@ -51,6 +70,7 @@ export class Intake {
   private readonly ended: Array<Outcome | undefined> = []
   /** Only for the calls that somebody waits for. */
   private readonly awaited = new Map<number, Deferred.Deferred<Settled>>()
+  private readonly whileStopping: Array<Cause.Cause<unknown>> = []
 
   constructor(private readonly options: IntakeOptions) {
     this.journal = options.journal ?? noJournal
@@ -71,16 +91,19 @@ export class Intake {
     })
   }
 
-  /** Gives a call its place in call order. With `keepsPlace`, whoever enters it must make its ticket leave. */
-  enter(
-    arrival: Arrival,
-    surroundings: Surroundings,
-    hooks: { readonly onSettled?: OnSettled | undefined; readonly keepsPlace?: boolean } = {}
-  ): Entered {
-    const call = this.admit(arrival, surroundings, needsOf(arrival.request))
+  /** For the finalizer of an interrupted caller: fails with the defects of the calls that were stopped. */
+  get cleanup(): Effect.Effect<void> {
+    return Effect.suspend(() => raiseDefects(this.whileStopping))
+  }
+
+  /** Gives a call its place in call order. */
+  enter(arrival: Arrival, surroundings: Surroundings, hooks: Hooks = {}): Entered {
+    const call = reporting(this.admit(arrival, surroundings, needsOf(arrival.request)), hooks)
     const { ticket } = call
     const run = Effect.map(runCall(call), (settled) => {
+      const wasStopped = ticket.stopped
       this.announce(call, settled)
+      if (wasStopped) this.whileStopping.push(causeOf(settled.outcome))
       hooks.onSettled?.(settled, ticket.stopped)
       if (hooks.keepsPlace !== true) ticket.leave()
       this.release(ticket.index, settled)

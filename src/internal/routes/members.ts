@@ -66,20 +66,28 @@ const membersByFailures = globalValue("effect-toolcall/members", () => new WeakM
 export const membersOf = ({ failures, outcomes }: ToolBatchError<unknown>): Members =>
   membersByFailures.get(failures) ?? { exits: failures.map(Exit.fail), outcomes }
 
-/** What a batch gives if a member did not succeed: a `ToolBatchError` with every cause, and the values so far. */
+/** Why a batch fails if a member did not succeed: a `ToolBatchError` with every cause, and the values so far. */
+export const causeOfBatch = <E, Shape>(
+  members: Members<unknown, E>,
+  partial: ToolBatchError<E, Shape>["partial"]
+): Cause.Cause<ToolBatchError<E, Shape>> => {
+  const causes = members.exits.flatMap((exit) => (Exit.isFailure(exit) && isFault(exit.cause) ? [exit.cause] : []))
+  const cause = balanced(causes)
+  const failures = causes.flatMap((member) => [...Cause.failures(member)])
+  // With no failure in it, the cause holds only defects.
+  if (failures.length === 0) return Cause.stripFailures(cause)
+  const error = new ToolBatchError<E, Shape>({ failures, cause, outcomes: members.outcomes, partial })
+  membersByFailures.set(error.failures, members)
+  return Cause.fail(error)
+}
+
+/** If nothing went wrong, then a member was interrupted, and so is the batch. */
 const failWith = <E, Shape>(
   members: Members<unknown, E>,
   partial: ToolBatchError<E, Shape>["partial"]
 ): Effect.Effect<never, ToolBatchError<E, Shape>> => {
-  const causes = members.exits.flatMap((exit) => (Exit.isFailure(exit) && isFault(exit.cause) ? [exit.cause] : []))
-  if (causes.length === 0) return Effect.interrupt
-  const cause = balanced(causes)
-  const failures = causes.flatMap((member) => [...Cause.failures(member)])
-  // With no failure in it, the cause holds only defects.
-  if (failures.length === 0) return Effect.failCause(Cause.stripFailures(cause))
-  const error = new ToolBatchError<E, Shape>({ failures, cause, outcomes: members.outcomes, partial })
-  membersByFailures.set(error.failures, members)
-  return Effect.fail(error)
+  const cause = causeOfBatch<E, Shape>(members, partial)
+  return Cause.isEmpty(cause) ? Effect.interrupt : Effect.failCause(cause)
 }
 
 const valueOf = <A, E>(exit: Exit.Exit<A, E>): A | undefined => (Exit.isSuccess(exit) ? exit.value : undefined)

@@ -1,5 +1,6 @@
 /** For calls that arrive one at a time, and share slots, locks and an approver: those of a script, or of a server. */
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type * as Fiber from "effect/Fiber"
 import { guarded } from "../base/index.ts"
 import type { Parent, Settled } from "../call/index.ts"
@@ -75,9 +76,13 @@ export const openCalls = <A, E, R>(
       parent?.adopt(intake.group)
       return intake
     })
-    const close = (intake: Intake): Effect.Effect<void> => {
+    const close = (intake: Intake, exit: Exit.Exit<A, E>): Effect.Effect<void> => {
       intake.group.stop()
-      return Effect.map(intake.drained, intake.close)
+      const closed = Effect.map(intake.drained, intake.close)
+      // A parent that can pause must read as interrupted, so that it goes on with its run.
+      return Exit.isInterrupted(exit) && parent?.journal.canAsk !== true
+        ? Effect.zipRight(closed, intake.cleanup)
+        : closed
     }
     return Effect.acquireUseRelease(open, (intake) => use(handleOf(intake, surroundings, settings)), close)
   })

@@ -2,14 +2,23 @@
 import type * as Effect from "effect/Effect"
 import { pipeArguments } from "effect/Pipeable"
 import * as Predicate from "effect/Predicate"
+import { digestOf } from "../base/index.ts"
 import type { HandlerContext } from "../call/index.ts"
-import type { Media } from "../contract/index.ts"
+import type { Media, Outcome, ToolCall } from "../contract/index.ts"
 import type * as Tool from "../contract/Tool.ts"
 import type { Toolkit } from "../contract/Toolkit.ts"
-import type { Codec } from "../schemas/index.ts"
+import { type Codec, isDeclared } from "../schemas/index.ts"
 
 export type Work = Effect.Effect<unknown, unknown>
 export type Middleware = (next: Work, call: Tool.Invocation) => Work
+
+/** Middleware, with its options. */
+export interface Wrapper {
+  readonly middleware: Middleware
+  /** Whether its own time counts against the deadline. */
+  readonly timed: boolean
+  readonly failure: Codec | undefined
+}
 
 export type Handler = (input: unknown, context: HandlerContext) => Work
 
@@ -18,6 +27,21 @@ export type View = (
   result: unknown,
   call: { readonly callId: string; readonly input: unknown }
 ) => Effect.Effect<{ readonly value: unknown; readonly media: ReadonlyArray<Media> }>
+
+/** For a tool whose results and failures cannot be read back from what the model was told, such as a script. */
+export interface Replay {
+  /** The JSON to store beside that. `undefined` for a failure that is not the tool's own. */
+  readonly keep: (resultOrFailure: unknown) => unknown
+  readonly restore: (stored: {
+    /** What the model was told. */
+    readonly json: unknown
+    readonly kept: unknown
+    /** Restores the calls under this one: those that are listed, or else all that have an entry. */
+    readonly outcomesOf: (calls?: ReadonlyArray<NamedCall>) => Effect.Effect<ReadonlyArray<Outcome>>
+  }) => Effect.Effect<unknown>
+}
+
+export type NamedCall = Pick<ToolCall, "id" | "name"> & { readonly arguments?: unknown }
 
 export interface Judgement {
   readonly verdict: "allow" | "ask" | "deny"
@@ -43,6 +67,7 @@ export interface Definition {
   readonly input: Codec
   readonly output: Codec | undefined
   readonly view?: View
+  readonly replay?: Replay
   readonly failure: Codec | undefined
   readonly exposeErrors: boolean
   /** It runs alone in its batch. */
@@ -50,7 +75,7 @@ export interface Definition {
   /** Each gives keys. Calls that share one run one at a time. */
   readonly locks: ReadonlyArray<(input: unknown) => string | ReadonlyArray<string>>
   /** Innermost first. */
-  readonly middleware: ReadonlyArray<Middleware>
+  readonly wrappers: ReadonlyArray<Wrapper>
   readonly handler: Handler
 }
 
@@ -81,8 +106,25 @@ export const build = <T extends Tool.Any>(fields: Omit<Tool.Any, "pipe" | "~type
 export const revise = <T extends Tool.Any>(tool: T, changes: Partial<Definition>): T =>
   build<T>(tool, { ...definitionOf(tool), ...changes })
 
-export const wrap = <T extends Tool.Any>(tool: T, middleware: Middleware): T =>
-  revise(tool, { middleware: [...definitionOf(tool).middleware, middleware] })
+export const wrap = <T extends Tool.Any>(
+  tool: T,
+  middleware: Middleware,
+  options: Omit<Wrapper, "middleware"> = { timed: true, failure: undefined }
+): T => revise(tool, { wrappers: [...definitionOf(tool).wrappers, { middleware, ...options }] })
+
+/** The schemas of the failures that the model may read: the tool's own, and then those of its middleware. */
+export const failuresOf = (tool: Tool.Any): ReadonlyArray<Codec> => {
+  const { failure, wrappers } = definitionOf(tool)
+  return [failure, ...wrappers.map((wrapper) => wrapper.failure)].filter((codec) => codec !== undefined)
+}
+
+/** The schema that lets the model read `error`, if one does. */
+export const declarationOf = (tool: Tool.Any, error: unknown): Codec | undefined =>
+  failuresOf(tool).find((codec) => isDeclared(codec, error))
+
+/** What an approver is taken to have judged, when it approves a tool from then on. It is stored, so it must not change. */
+export const formOf = ({ description, inputSchema, name }: Tool.Any): string =>
+  digestOf([name, description, inputSchema])
 
 /** Adds a judge of each call. `G` says what the tool's gates can do from then on, this one included. */
 export const gated = <Name extends string, I, O, E, R, G extends Tool.Gate>(

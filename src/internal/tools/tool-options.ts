@@ -22,7 +22,7 @@ const inputSchemaOf = (input: Codec): Tool.JsonSchema => {
   throw new TypeError("providers send arguments as an object. Wrap the schema, as in Schema.Struct({ value: ... }).")
 }
 
-const deadlineOf = (timeout: Duration.DurationInput = "5 minutes"): Duration.Duration => {
+export const deadlineOf = (timeout: Duration.DurationInput = "5 minutes"): Duration.Duration => {
   const duration = Option.getOrThrowWith(
     Duration.decodeUnknown(timeout),
     () => new TypeError('it must be a duration, such as "5 seconds".')
@@ -43,17 +43,35 @@ const meant: ReadonlyArray<readonly [RegExp, string]> = [
   [/^(?:execute|handler)$/, "Did you mean `run`?"]
 ]
 
+const hintFor = (stray: string, allowed: ReadonlyArray<string>): string => {
+  const near = nearest(stray, allowed)
+  return near === undefined ? `The options are: ${allowed.join(", ")}.` : `Did you mean \`${near}\`?`
+}
+
 /** The compiler misses a key that comes from a spread, and an ignored `requireApproval: true` would guard nothing. */
 const refuseUnknown = (name: string, options: object): void => {
   const stray = Object.keys(options).find(
     (key) => !known.includes(key) && !(key === "name" && Reflect.get(options, key) === name)
   )
   if (stray === undefined) return
-  const near = nearest(stray, known)
-  const hint =
-    meant.find(([pattern]) => pattern.test(stray))?.[1] ??
-    (near === undefined ? `The options are: ${known.join(", ")}.` : `Did you mean \`${near}\`?`)
+  const hint = meant.find(([pattern]) => pattern.test(stray))?.[1] ?? hintFor(stray, known)
   throw new TypeError(`Tool ${quote(name)} has no option ${quote(stray)}. ${hint}`)
+}
+
+/** Gives what `read` gives. If that throws, the error names the tool and the option. */
+export const readOption = <A>(toolName: string, field: string, read: () => A): A => {
+  try {
+    return read()
+  } catch (cause) {
+    throw new TypeError(`The \`${field}\` of tool ${quote(toolName)} cannot be used: ${messageOf(cause)}`, { cause })
+  }
+}
+
+/** Throws unless `options` is an object with none but the `allowed` keys. The message starts with `subject`. */
+export const requireOptions = (subject: string, options: unknown, allowed: ReadonlyArray<string>): void => {
+  if (!Predicate.isRecord(options)) throw new TypeError(`${subject} needs an object as its options.`)
+  const stray = Object.keys(options).find((key) => !allowed.includes(key))
+  if (stray !== undefined) throw new TypeError(`${subject} has no option ${quote(stray)}. ${hintFor(stray, allowed)}`)
 }
 
 export const toolFrom = <T extends Tool.Any>(
@@ -64,13 +82,7 @@ export const toolFrom = <T extends Tool.Any>(
   if (typeof name !== "string" || name === "") {
     throw new TypeError('A tool needs a name as its first argument, as in Tool.make("search", { ... }).')
   }
-  const option = <A>(field: string, read: () => A): A => {
-    try {
-      return read()
-    } catch (cause) {
-      throw new TypeError(`The \`${field}\` of tool ${quote(name)} cannot be used: ${messageOf(cause)}`, { cause })
-    }
-  }
+  const option = <A>(field: string, read: () => A): A => readOption(name, field, read)
   refuseUnknown(name, options)
   if (typeof options.run !== "function") throw new TypeError(`Tool ${quote(name)} needs a \`run\` function.`)
   if (typeof options.description !== "string") throw new TypeError(`Tool ${quote(name)} needs a \`description\`.`)
@@ -99,7 +111,7 @@ export const toolFrom = <T extends Tool.Any>(
       nested: undefined,
       exclusive: false,
       locks: [],
-      middleware: [],
+      wrappers: [],
       handler
     }
   )

@@ -20,9 +20,14 @@ export const examine = (settings: Settings, tool: Tool.Any, given: unknown): Eff
     const parsed = parseArguments({ arguments: given }, settings)
     if (Either.isLeft(parsed)) return undefined
     const surroundings = yield* currentSurroundings
-    const supervisor = { stopSwitch: new StopSwitch(), surroundings, cleanupMillis: settings.cleanupMillis }
+    const supervisor = {
+      stopSwitch: new StopSwitch(),
+      surroundings,
+      cleanupMillis: settings.cleanupMillis,
+      annotations: []
+    }
     const { exit } = yield* superviseSchema(
-      supervisor,
+      () => supervisor,
       tool.timeout,
       () => decodeArguments(tool, definitionOf(tool).input, parsed.right, [], settings),
       Effect.succeed

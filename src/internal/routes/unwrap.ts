@@ -1,0 +1,29 @@
+/** `Tool.unwrapReason`: puts what a handler failed with in the place of its wrapper. */
+import * as Cause from "effect/Cause"
+import * as Exit from "effect/Exit"
+import * as Predicate from "effect/Predicate"
+import { type ToolBatchError, ToolDefect, type ToolExecutionError } from "../contract/index.ts"
+import { causeOfBatch, membersOf } from "./members.ts"
+
+const isExecutionError = (error: unknown): error is ToolExecutionError =>
+  Predicate.isTagged(error, "ToolExecutionError")
+
+const isBatchError = (error: unknown): error is ToolBatchError<unknown, object> =>
+  Predicate.isTagged(error, "ToolBatchError")
+
+/** The cause holds the reason and all that went wrong beside it, unless the error was made by hand. */
+const causeWithin = ({ cause, reason }: ToolExecutionError): Cause.Cause<unknown> => {
+  if (reason instanceof ToolDefect) {
+    return Cause.isDie(cause) ? cause : Cause.sequential(Cause.die(reason.defect), cause)
+  }
+  return Cause.isFailure(cause) ? cause : Cause.sequential(Cause.fail(reason), cause)
+}
+
+const unwrapError = (error: unknown): Cause.Cause<unknown> => {
+  if (isExecutionError(error)) return causeWithin(error)
+  if (!isBatchError(error)) return Cause.fail(error)
+  const members = membersOf(error)
+  return causeOfBatch({ ...members, exits: members.exits.map(Exit.mapErrorCause(unwrapCause)) }, error.partial)
+}
+
+export const unwrapCause = (cause: Cause.Cause<unknown>): Cause.Cause<unknown> => Cause.flatMap(cause, unwrapError)
