@@ -65,7 +65,7 @@ const loadsJournal = async (entry: string) => {
   return Object.keys(metafile.inputs).some((path) => path.includes("internal/journal/"))
 }
 
-it("only the entry points whose runs can pause load the journal", async () => {
+it("only the entry points whose runs can pause or crash load the journal", async () => {
   const entries = [
     "",
     "/wire",
@@ -79,5 +79,5 @@ it("only the entry points whose runs can pause load the journal", async () => {
     "/durable"
   ]
   const loads = await Promise.all(entries.map(loadsJournal))
-  expect(entries.filter((_, index) => loads[index])).toEqual(["/agent", "/durable"])
+  expect(entries.filter((_, index) => loads[index])).toEqual(["/testing", "/agent", "/durable"])
 })

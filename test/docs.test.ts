@@ -1,6 +1,7 @@
 /**
- * Every `ts` block in the docs is a whole program: it is compiled against the build and run. A `text` block is what the
- * block before it prints. In `sh` blocks, `npx toolcall` lines are run here, and the rest are what CI itself runs.
+ * Every `ts` block in the docs is a whole program: it is compiled against the build and run. One that starts with a comment
+ * such as `// ward.ts` can be imported by that name. A `text` block is what the block before it prints.
+ * In `sh` blocks, `npx toolcall` lines are run here, and the rest are what CI itself runs.
  */
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { dirname, join } from "node:path"
@@ -15,7 +16,7 @@ const read = (path: string) => readFileSync(join(root, path), "utf8")
 
 const blocks = pages.flatMap((page) =>
   [...read(page).matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(([, language, code], i, all) => ({
-    name: `${page.replace(/\W/g, "-")}-${i + 1}`,
+    name: /^\/\/ (\w+)\.ts\n/.exec(code!)?.[1] ?? `${page.replace(/\W/g, "-")}-${i + 1}`,
     language,
     code: code!,
     follows: all[i - 1]?.[1],

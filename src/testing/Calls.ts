@@ -3,15 +3,11 @@ import * as fc from "effect/FastCheck"
 import type { ToolCall } from "../internal/contract/index.ts"
 import type { Toolkit } from "../internal/contract/Toolkit.ts"
 import { manglings } from "./manglings.ts"
-import { argumentsOf } from "./values.ts"
-
-const ids = fc.noShrink(fc.noBias(fc.nat().map((n) => `call_${n}`)))
+import { callsTo } from "./values.ts"
 
 /** Calls whose arguments pass their tool's schema, as JSON text. */
 export const valid = (toolkit: Toolkit): fc.Arbitrary<ToolCall & { readonly arguments: string }> =>
-  fc.oneof(
-    ...toolkit.tools.map((tool) => fc.record({ id: ids, name: fc.constant(tool.name), arguments: argumentsOf(tool) }))
-  )
+  fc.oneof(...toolkit.tools.map((tool) => callsTo(tool)))
 
 /** Valid calls written as models write them, which repair mends or refuses, and some that are cut off. */
 export const mangled = (

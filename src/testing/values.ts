@@ -6,6 +6,7 @@ import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { defaultLimits, parseArguments } from "../internal/arguments/index.ts"
 import { quote, toJson } from "../internal/base/index.ts"
+import type { ToolCall } from "../internal/contract/index.ts"
 import type * as Tool from "../internal/contract/Tool.ts"
 import { isReady } from "../internal/schemas/index.ts"
 import { definitionOf } from "../internal/tools/index.ts"
@@ -21,6 +22,7 @@ import {
   typesOf,
   valuesOf
 } from "../wire/internal/index.ts"
+import { withBoundedFilters } from "./internal/index.ts"
 
 const instants = fc
   .date({ min: new Date(0), max: new Date(4e12), noInvalidDate: true })
@@ -94,8 +96,16 @@ const fromSchema = (given: Tool.JsonSchema, defs: Normal["defs"], depth: number)
   return depth === 0 ? ofType("object") : fc.jsonValue({ maxDepth: 1 })
 }
 
-const fromSource = (source: Schema.Schema<unknown>): fc.Arbitrary<unknown> =>
-  Arbitrary.make(source).map((value) => Either.getOrUndefined(Schema.encodeEither(source)(value)))
+const tooRare = (tool: Tool.Any): TypeError =>
+  new TypeError(
+    `No valid arguments could be made up for ${quote(tool.name)}. Give its schema an \`arbitrary\` annotation, ` +
+      "or give checkToolkit the option `arguments`, or checkRun its `steps`."
+  )
+
+const fromSource = (tool: Tool.Any, source: Schema.Schema<unknown>): fc.Arbitrary<unknown> =>
+  Arbitrary.make(withBoundedFilters(source, () => tooRare(tool))).map((value) =>
+    Either.getOrUndefined(Schema.encodeEither(source)(value))
+  )
 
 const fromDocument = (schema: Tool.JsonSchema): fc.Arbitrary<unknown> => {
   const { defs, root } = normalise(schema)
@@ -118,9 +128,31 @@ export const argumentsOf = (tool: Tool.Any): fc.Arbitrary<string> => {
       const texts = make().map((value) => Either.getOrUndefined(toJson(value)) ?? "?")
       return fc.sample(texts, { seed: 1, numRuns: 200 }).some(accepts) ? texts.filter(accepts) : undefined
     }).pipe(Either.getOrUndefined)
-  const found = (source && tryWith(() => fromSource(source))) ?? tryWith(() => fromDocument(tool.inputSchema))
+  const found = (source && tryWith(() => fromSource(tool, source))) ?? tryWith(() => fromDocument(tool.inputSchema))
   if (found !== undefined) return found
-  throw new TypeError(
-    `No valid arguments could be made up for ${quote(tool.name)}. Give its schema an \`arbitrary\` annotation, or omit the tool.`
+  throw tooRare(tool)
+}
+
+/** A user's arbitrary may give JSON text, JSON, or what the handler gets. */
+const textOf = (tool: Tool.Any, given: unknown): string => {
+  if (typeof given === "string") return given
+  const { source } = definitionOf(tool).input
+  const encoded = source && Either.getOrUndefined(Schema.encodeUnknownEither(source)(given))
+  return Either.getOrThrowWith(
+    Either.map(toJson(encoded ?? given), (text) => text ?? "{}"),
+    ({ message }) => new TypeError(`The \`arguments\` for ${quote(tool.name)} cannot be used: ${message}.`)
   )
 }
+
+const ids = fc.noShrink(fc.noBias(fc.nat().map((n) => `call_${n}`)))
+
+/** Calls to one tool, with arguments from `given`, or else from its schema. */
+export const callsTo = (
+  tool: Tool.Any,
+  given?: fc.Arbitrary<unknown>
+): fc.Arbitrary<ToolCall & { readonly arguments: string }> =>
+  fc.record({
+    id: ids,
+    name: fc.constant(tool.name),
+    arguments: given === undefined ? argumentsOf(tool) : given.map((value) => textOf(tool, value))
+  })

@@ -2,7 +2,17 @@
 import { availableParallelism, cpus } from "node:os"
 
 // Memory comes first, before the peer has left its own workers in the process.
-const sections = ["sandbox-memory", "calls", "scale", "weight", "code-mode", "sandbox-interrupt", "parser", "durable"]
+const sections = [
+  "sandbox-memory",
+  "calls",
+  "scale",
+  "weight",
+  "code-mode",
+  "sandbox-interrupt",
+  "parser",
+  "durable",
+  "testing"
+]
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : sections
 if (!chosen.every((name) => sections.includes(name))) throw new Error(`The sections are: ${sections.join(", ")}`)
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`)

@@ -77,6 +77,22 @@ it.effect("injected faults repeat for a seed, and one kind comes after the effec
   })
 )
 
+it.effect("a seed strikes the same calls in any order, and direct calls whose ids are random", () =>
+  Effect.gen(function* () {
+    const faulty = () => injectFaults(Toolkit.make(bank().pay), { rate: 0.5, seed: 4 })
+    const calls = Array.from({ length: 40 }, (_, n) => call("pay", { n: n % 2 }))
+    const forwards = (yield* silent(Batch.settle(faulty(), calls))).map(kind)
+    const backwards = (yield* silent(Batch.settle(faulty(), calls.toReversed(), { concurrency: 1 }))).map(kind)
+    expect([new Set(forwards).size, backwards.toReversed()]).toEqual([3, forwards])
+
+    const directly = (numbers: Array<number>, [pay] = faulty().tools) =>
+      silent(Effect.forEach(numbers, (n) => Effect.isSuccess(Effect.sandbox(Tool.call(pay!, { n })))))
+    const numbers = calls.map((_, n) => n)
+    expect((yield* directly(numbers.toReversed())).toReversed()).toEqual(yield* directly(numbers))
+    expect(new Set(yield* directly(numbers.map(() => 1))).size).toBe(2)
+  })
+)
+
 it.effect("the scripted model refuses an unanswered call and dropped reasoning", () =>
   Effect.gen(function* () {
     const ask = (...messages: Array<any>) =>
