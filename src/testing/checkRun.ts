@@ -3,11 +3,12 @@ import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
-import { oneLine, quote, snapshot } from "../internal/base/index.ts"
+import { millis, oneLine, quote, snapshot } from "../internal/base/index.ts"
+import type { Outcome } from "../internal/contract/index.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
 import { lookUp, requireOptions, requireToolkit } from "../internal/tools/index.ts"
 import { RunCheckFailed } from "./failures.ts"
-import { type Failed, findSmallest, RunCheck, Secrets } from "./internal/index.ts"
+import { type Failed, findSmallest, Patience, RunCheck, Secrets } from "./internal/index.ts"
 import type { FaultKind, RunCheckOptions, Steps } from "./types.ts"
 import { argumentsOf } from "./values.ts"
 
@@ -28,6 +29,15 @@ const requireSteps = (toolkit: Toolkit.Toolkit, steps: Steps): void => {
     throw new TypeError(`\`steps\` calls ${quote(String(stray?.name))}, but the toolkit has no such tool.`)
 }
 
+/** Steps in which every call is refused would pass, and have tested nothing. */
+const requireSomeValid = (outcomes: ReadonlyArray<Outcome>, secrets: Secrets): void => {
+  const isRefused = (outcome: Outcome): boolean =>
+    outcome._tag === "Failure" && outcome.error._tag === "InvalidToolArgs"
+  const [first] = outcomes
+  if (first?._tag !== "Failure" || !outcomes.every(isRefused)) return
+  throw new TypeError(`No call in \`steps\` is valid. ${secrets.scrub(first.error.message)}`)
+}
+
 const describe = ({ broken, detail, steps, strike }: Failed, secrets: Secrets, seed: number): string => {
   const fault =
     strike === undefined
@@ -42,7 +52,7 @@ const describe = ({ broken, detail, steps, strike }: Failed, secrets: Secrets, s
   return lines.map((line) => oneLine(secrets.scrub(line), 600)).join("\n")
 }
 
-const knownOptions = ["steps", "layer", "invariant", "faults", "secrets", "seed"]
+const knownOptions = ["steps", "layer", "invariant", "faults", "secrets", "seed", "patience"]
 
 /**
  * Runs a model's `steps` once untouched, and then once for each fault at each point: before and after each handler,
@@ -76,10 +86,14 @@ export function checkRun<E, R>(
       throw new TypeError(`\`faults\` must be a list of ${everyFault.join(", ")}.`)
     }
     const secrets = new Secrets(options.secrets)
-    const check = new RunCheck<E, R>({ toolkit, layer, invariant, secrets, seed }, [...new Set(faults)])
+    const patience = new Patience(millis("patience", options.patience ?? "1 second"))
+    const check = new RunCheck<E, R>({ toolkit, layer, invariant, secrets, seed }, [...new Set(faults)], patience)
 
     const failed = yield* findSmallest(check, steps ?? stepsFor(toolkit), seed)
-    if (failed === undefined) return { trials: check.trials }
+    if (failed === undefined) {
+      if (steps !== undefined) requireSomeValid(check.untouched, secrets)
+      return { trials: check.trials }
+    }
     const { broken, strike } = failed
     const fault = strike && { kind: strike.kind, toolName: strike.toolName }
     return yield* new RunCheckFailed({

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import * as Predicate from "effect/Predicate"
 import * as Random from "effect/Random"
-import { count, quote } from "../internal/base/index.ts"
+import { count, millis, quote } from "../internal/base/index.ts"
 import type { Outcome, ToolCall, ToolFailure } from "../internal/contract/index.ts"
 import type * as Tool from "../internal/contract/Tool.ts"
 import type * as Toolkit from "../internal/contract/Toolkit.ts"
@@ -16,7 +16,7 @@ import { callsTo } from "./values.ts"
 const meanings: Record<ProblemKind, string> = {
   Defect: "It dies.",
   InvalidOutput: "The model gets no result.",
-  Timeout: "It does not end in time.",
+  Timeout: "It does not end in time. If it is only slow, raise `patience`.",
   Interrupted: "It interrupts itself.",
   Undeclared: "Its error is not in its `failure`, so the model cannot read it.",
   NeverSucceeded: "No run succeeded, so little was tested. Give it `arguments` that can.",
@@ -61,16 +61,17 @@ const checkAllLoosely = (
 ): Effect.Effect<void, ToolkitCheckFailed> =>
   Effect.gen(function* () {
     const { runs = 100, seed = 1 } = options
+    const patienceMillis = millis("patience", options.patience ?? "3 seconds")
     const callsOf = callsFor(toolkit, options)
     // Drawn as `Calls.valid` does, so that a seed gives the same calls in both.
     const found = yield* Effect.forEach(toolkit.tools, (tool) =>
-      checkLoosely(tool, { calls: fc.oneof(callsOf(tool)), runs, seed })
+      checkLoosely(tool, { calls: fc.oneof(callsOf(tool)), runs, seed, patienceMillis })
     )
     const findings = found.filter((finding) => finding !== undefined)
     if (findings.length > 0) return yield* new ToolkitCheckFailed({ seed, findings })
   })
 
-const strictOptions = ["strict", "observe", "secrets", "arguments", "allow", "runs", "seed"]
+const strictOptions = ["strict", "observe", "secrets", "arguments", "allow", "runs", "seed", "patience"]
 
 const checkAllStrictly = <E, R>(
   toolkit: Toolkit.Toolkit,
@@ -81,6 +82,7 @@ const checkAllStrictly = <E, R>(
     const { observe, seed = 1 } = options
     if (observe !== undefined && !Effect.isEffect(observe)) throw new TypeError("`observe` must be an Effect.")
     const runs = count("runs", options.runs ?? 100)
+    const patienceMillis = millis("patience", options.patience ?? "1 second")
     const secrets = new Secrets(options.secrets)
     const callsOf = callsFor(toolkit, options)
     const allowed = byTool(toolkit, "allow", options.allow, (kinds) =>
@@ -90,7 +92,7 @@ const checkAllStrictly = <E, R>(
     )
 
     const checked = yield* Effect.forEach(toolkit.tools, (tool) => {
-      const plan = { calls: callsOf(tool), runs, seed, allowed: allowed.get(tool.name) ?? [] }
+      const plan = { calls: callsOf(tool), runs, seed, patienceMillis, allowed: allowed.get(tool.name) ?? [] }
       return checkStrictly({ tool, secrets, observe }, plan).pipe(
         Effect.withRandom(Random.make(seed)),
         Effect.map((result) => ({ ...result, toolName: tool.name }))

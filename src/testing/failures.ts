@@ -1,5 +1,6 @@
 /** How the checks fail. */
 import * as Data from "effect/Data"
+import { NodeInspectSymbol } from "effect/Inspectable"
 import { oneLine } from "../internal/base/index.ts"
 import type { ToolCall, ToolFailure } from "../internal/contract/index.ts"
 import type { Broken, RunFault, Steps, ToolkitReport } from "./types.ts"
@@ -26,6 +27,9 @@ export class ToolkitCheckFailed extends Data.TaggedError("ToolkitCheckFailed")<{
     const { _tag, code, message, report, seed } = this
     return report === undefined ? super.toJSON() : { _tag, code, message, seed, tally: report.tally }
   }
+  override [NodeInspectSymbol](): unknown {
+    return this.report === undefined ? super[NodeInspectSymbol]() : this.toJSON()
+  }
 }
 
 /** A trial broke a guarantee, or the invariant. The message has no secret in it. */
@@ -43,5 +47,8 @@ export class RunCheckFailed extends Data.TaggedError("RunCheckFailed")<{
   override toJSON(): object {
     const { _tag, broken, code, fault, message, seed } = this
     return { _tag, code, message, broken, fault, seed }
+  }
+  override [NodeInspectSymbol](): unknown {
+    return this.toJSON()
   }
 }

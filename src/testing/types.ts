@@ -1,4 +1,5 @@
 /** What `checkToolkit` and `checkRun` take and give. */
+import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as fc from "effect/FastCheck"
 import type * as Layer from "effect/Layer"
@@ -41,6 +42,8 @@ export interface ToolkitCheckOptions<Name extends string = string> {
   readonly runs?: number | undefined
   /** Default: 1. */
   readonly seed?: number | undefined
+  /** How long a call may be silent in real time before it counts as hanging. Default: 1 second, or 3 without `strict`. */
+  readonly patience?: Duration.DurationInput | undefined
   /** For a tool whose valid arguments cannot be guessed from its schema, such as the id of a record that exists. */
   readonly arguments?: { readonly [N in Name]?: fc.Arbitrary<unknown> | undefined } | undefined
 }
@@ -101,6 +104,8 @@ export interface RunCheckOptions<
   readonly faults?: ReadonlyArray<FaultKind> | undefined
   /** What no model may read. */
   readonly secrets?: ReadonlyArray<string | Redacted.Redacted> | undefined
+  /** How long a call may be silent in real time before it counts as hanging. Default: 1 second. */
+  readonly patience?: Duration.DurationInput | undefined
   /** For the steps that are made up, and for Effect's `Random`. Default: 1. */
   readonly seed?: number | undefined
 }

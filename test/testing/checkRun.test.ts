@@ -1,6 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Cause, Context, Effect, Layer, Schema } from "effect"
 import { Tool, Toolkit } from "effect-toolcall"
+import { CodeMode, Sandbox } from "effect-toolcall/code-mode"
 import { checkRun } from "effect-toolcall/testing"
 import { kind, SECRET } from "../support/core.ts"
 
@@ -31,6 +32,7 @@ const charge = making(
   (_, { idempotencyKey }) => Effect.map(Bank, ({ receipts }) => void receipts.add(idempotencyKey)),
   { idempotent: true }
 )
+const pay = Tool.make("pay", { description, input: Schema.Struct({ id: Schema.String }), run: () => Effect.void })
 const one = (name: string) => ({ name, arguments: { n: 1 } })
 
 it.effect(
@@ -111,6 +113,11 @@ it.effect.each([
   ["Invariant", undefined, above9((n) => change(n, 0))],
   ["NoRepeat", { kind: "crash", toolName: "move" }, above9((n) => Tool.call(move, { n }), { idempotent: true })],
   ["NoRepeat", { kind: "crash", toolName: "charge" }, above9((n) => Tool.call(charge, { n }), { idempotent: true })],
+  [
+    "NoRepeat",
+    { kind: "crash", toolName: "pay" },
+    above9((_, parent) => Tool.call(pay, { id: crypto.randomUUID() }, { parent }), { idempotent: true })
+  ],
   ["SafeText", undefined, above9(() => Effect.succeed({ token: SECRET }))],
   [
     "SafeText",
@@ -138,6 +145,30 @@ it.effect.each([
       expect(failed.steps).toEqual([[{ name: "bad", arguments: { n: 10 } }]])
       expect(failed.message + JSON.stringify(failed)).not.toContain(SECRET)
     })
+)
+
+it.effect("a script that is replayed, and a parent that takes up where it left off, repeat nothing", () =>
+  Effect.gen(function* () {
+    const script = CodeMode.tool(Toolkit.make(move))
+    const code = "await tools.move({ n: 1 }).catch(() => {}); await tools.move({ n: 1 }).catch(() => {})"
+    const scripted = checkRun(Toolkit.make(script), {
+      layer,
+      invariant,
+      patience: "20 seconds",
+      steps: [[{ name: "run_script", arguments: { code } }]]
+    })
+    expect(yield* Effect.provide(scripted, Sandbox.layer({ size: 2 }))).toEqual({ trials: 19 })
+
+    const catchesUp = making(
+      "catchesUp",
+      () =>
+        Effect.flatMap(Bank, ({ to }) => Effect.forEach([1, 2].slice(Math.min(to, 2)), (n) => Tool.call(move, { n }))),
+      { idempotent: true }
+    )
+    expect(
+      yield* checkRun(Toolkit.make(catchesUp), { layer, steps: [[{ name: "catchesUp", arguments: { n: 1 } }]] })
+    ).toEqual({ trials: 19 })
+  })
 )
 
 it.effect("a crash runs no finalizer, where an interrupt and a defect do", () =>
@@ -186,6 +217,7 @@ it.effect("the layer's failure is the check's, and an invariant that throws is b
 it.effect.each([
   [{ steps: [one("look")] }, "list of turns"],
   [{ steps: [[one("lok")]] }, '"lok"'],
+  [{ steps: [[{ name: "look", arguments: { m: 1 } }]] }, "No call in `steps` is valid"],
   [{ faults: ["hang"] }, "`faults`"],
   [{ invariant: Effect.succeed(true) }, "`invariant`"],
   [{ layer: Bank }, "`layer`"],

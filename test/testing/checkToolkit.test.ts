@@ -1,5 +1,17 @@
+import { inspect } from "node:util"
 import { expect, it } from "@effect/vitest"
-import { Cause, Context, Data, Effect, FastCheck as fc, RateLimiter, Redacted, Schedule, Schema } from "effect"
+import {
+  Cause,
+  Context,
+  Data,
+  Deferred,
+  Effect,
+  FastCheck as fc,
+  RateLimiter,
+  Redacted,
+  Schedule,
+  Schema
+} from "effect"
 import { Tool, Toolkit } from "effect-toolcall"
 import { checkToolkit } from "effect-toolcall/testing"
 import { SECRET } from "../support/core.ts"
@@ -83,7 +95,9 @@ it.effect("a strict check finds and shrinks each planted problem, with no false 
       'repeats NotIdempotent {"n":41}'
     ])
     expect(failed.message).toContain("no route to <redacted>")
-    expect(JSON.stringify(failed) + Cause.pretty(Cause.fail(failed))).not.toContain(SECRET)
+    expect(inspect(failed, { depth: 9 }) + JSON.stringify(failed) + Cause.pretty(Cause.fail(failed))).not.toContain(
+      SECRET
+    )
   })
 )
 
@@ -139,6 +153,27 @@ it.scoped("waits for a slow promise, and moves the clock of a rate limiter that 
       limited: { Success: 4 }
     })
   })
+)
+
+it.effect(
+  "waits for a worker outside the check, for an `observe` that sleeps, and for as long as `patience` says",
+  () =>
+    Effect.gen(function* () {
+      const asksWorker = Effect.gen(function* () {
+        const answer = yield* Deferred.make<void>()
+        setTimeout(() => Deferred.unsafeDone(answer, Effect.void), 5)
+        yield* Effect.timeout(Deferred.await(answer), "5 seconds")
+      })
+      const check = (run: Effect.Effect<unknown, unknown>, patience?: number) =>
+        checkToolkit(Toolkit.make(Tool.make("t", { description, readOnly: true, run: () => run })), {
+          strict: true,
+          runs: 2,
+          observe: Effect.sleep("1 minute"),
+          patience
+        })
+      expect((yield* check(asksWorker)).tally).toEqual({ t: { Success: 2 } })
+      expect((yield* Effect.flip(check(realWait(300), 20))).message).toContain("raise `patience`")
+    })
 )
 
 const never = <A, I>(schema: Schema.Schema<A, I>) => schema.pipe(Schema.filter((value) => value === "open sesame"))

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { constVoid } from "effect/Function"
 import type * as Tool from "../contract/Tool.ts"
 import { supervise, type Supervised, withLocks } from "../control/index.ts"
-import { definitionOf } from "../tools/index.ts"
+import { hasEffects } from "../tools/index.ts"
 import { Attempts, type Report } from "./attempts.ts"
 import { type Call, end, type Stage, supervisorOf, type Trail } from "./call.ts"
 import type { Scheduled } from "./schedule.ts"
@@ -14,12 +14,6 @@ export interface Ran extends Supervised<unknown, unknown> {
   readonly input: unknown
   readonly report: Report
   readonly trail: Trail
-}
-
-/** A script and an external tool do nothing here themselves, so after a crash they are simply replayed. */
-const hasEffects = (tool: Tool.Any): boolean => {
-  const { external, nested } = definitionOf(tool)
-  return !tool.readOnly && !external && nested === undefined
 }
 
 /** First stores that the call is about to have effects. If the journal refuses, the call waits here until it is stopped. */

@@ -112,6 +112,12 @@ export const wrap = <T extends Tool.Any>(
   options: Omit<Wrapper, "middleware"> = { timed: true, failure: undefined }
 ): T => revise(tool, { wrappers: [...definitionOf(tool).wrappers, { middleware, ...options }] })
 
+/** A script and an external tool do nothing here themselves, so after a crash they are simply replayed. */
+export const hasEffects = (tool: Tool.Any): boolean => {
+  const { external, nested } = definitionOf(tool)
+  return !tool.readOnly && !external && nested === undefined
+}
+
 /** The schemas of the failures that the model may read: the tool's own, and then those of its middleware. */
 export const failuresOf = (tool: Tool.Any): ReadonlyArray<Codec> => {
   const { failure, wrappers } = definitionOf(tool)

@@ -9,6 +9,7 @@ export {
   formOf,
   gated,
   type Handler,
+  hasEffects,
   isTool,
   type Judgement,
   type Middleware,

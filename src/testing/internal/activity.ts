@@ -3,10 +3,11 @@ import type * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as FiberId from "effect/FiberId"
 import * as FiberRef from "effect/FiberRef"
 import * as FiberStatus from "effect/FiberStatus"
+import * as HashSet from "effect/HashSet"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import * as Scheduler from "effect/Scheduler"
 import * as Supervisor from "effect/Supervisor"
 import { isMachinery } from "../../internal/control/index.ts"
@@ -40,9 +41,8 @@ const currentProcess = FiberRef.unsafeMake<Process | undefined>(undefined)
 
 export const isFrozen = (fiber: AnyFiber): boolean => fiber.getFiberRef(currentProcess)?.frozen === true
 
-/** A fiber that joins another, or awaits a `Deferred`, names whom it waits for. One that awaits a promise cannot. */
-const mayWaitForWorld = (status: FiberStatus.FiberStatus): boolean =>
-  FiberStatus.isSuspended(status) && Predicate.isTagged(status.blockingOn, "None") && !isMachinery(status.runtimeFlags)
+/** The id for a `Deferred` that only the simulation's own fibers complete. */
+export const insideSimulation: FiberId.Runtime = FiberId.unsafeMake()
 
 const microtasksToRest = 16
 
@@ -50,8 +50,9 @@ export class Activity extends Supervisor.AbstractSupervisor<void> {
   readonly value: Effect.Effect<void> = Effect.void
   /** How often any fiber has gone on. */
   steps = 0
-  /** For each living fiber, whether its present wait may be for the real world. `undefined` until it is looked at. */
+  /** Whether each fiber's present wait may be for the real world. `undefined` until it is looked at. */
   private readonly fibers = new Map<AnyFiber, boolean | undefined>()
+  private readonly living = new Set<number>()
   private tasks = 0
   private onRest: (() => void) | undefined
 
@@ -76,6 +77,7 @@ export class Activity extends Supervisor.AbstractSupervisor<void> {
     fiber: Fiber.RuntimeFiber<A, E>
   ): void {
     this.fibers.set(fiber, undefined)
+    this.living.add(fiber.id().id)
     // `Effect.all` has a fiber that starts the members in the caller's name, and then waits for nothing but them.
     const starter = Option.getOrUndefined(Fiber.getCurrentFiber())
     if (starter !== undefined && Option.isSome(parent) && parent.value !== starter) this.fibers.delete(starter)
@@ -88,6 +90,7 @@ export class Activity extends Supervisor.AbstractSupervisor<void> {
 
   override onEnd<A, E>(_exit: Exit.Exit<A, E>, fiber: Fiber.RuntimeFiber<A, E>): void {
     this.fibers.delete(fiber)
+    this.living.delete(fiber.id().id)
   }
 
   /** Waits until no fiber can go on by itself, nor after a few microtasks, which is how long the pipeline may take. */
@@ -112,6 +115,16 @@ export class Activity extends Supervisor.AbstractSupervisor<void> {
     })
   }
 
+  /**
+   * A fiber that joins a younger one names it. One that awaits a promise names none, and one that awaits a `Deferred`
+   * names its maker, which says nothing of who completes it.
+   */
+  private mayWaitForWorld(fiber: AnyFiber, status: FiberStatus.FiberStatus): boolean {
+    if (!FiberStatus.isSuspended(status) || isMachinery(status.runtimeFlags)) return false
+    const isOurs = (id: number): boolean => id === insideSimulation.id || (id > fiber.id().id && this.living.has(id))
+    return !HashSet.some(FiberId.ids(status.blockingOn ?? FiberId.none), isOurs)
+  }
+
   /** Whether some fiber may be waiting for the real world, and whether such a wait has begun since the last look. */
   lookForWaits(asleep: ReadonlySet<AnyFiber>): Effect.Effect<{ readonly any: boolean; readonly fresh: boolean }> {
     return Effect.gen(this, function* () {
@@ -119,7 +132,7 @@ export class Activity extends Supervisor.AbstractSupervisor<void> {
       let fresh = false
       for (const [fiber, known] of awake) {
         if (known !== undefined) continue
-        const waits = mayWaitForWorld(yield* fiber.status)
+        const waits = this.mayWaitForWorld(fiber, yield* fiber.status)
         if (this.fibers.has(fiber)) this.fibers.set(fiber, waits)
         fresh ||= waits
       }

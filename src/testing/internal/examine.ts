@@ -89,6 +89,16 @@ export const tallyKeyOf = (outcome: Outcome): string => {
   return Predicate.hasProperty(reason, "_tag") ? String(reason._tag) : error._tag
 }
 
+/** `observe` may sleep, or share a rate limit with the tools. */
+const simulated = <A, E, R>(look: Effect.Effect<A, E, R>, simulation: Simulation | undefined): Effect.Effect<A, E, R> =>
+  Effect.gen(function* () {
+    if (simulation === undefined) return yield* look
+    simulation.isSettingUp = true
+    const { exit, wasStuck } = yield* simulation.run(look)
+    simulation.isSettingUp = false
+    return yield* wasStuck || exit === undefined ? Effect.die(new Error("`observe` never ended.")) : exit
+  })
+
 export const examine = <E, R>(
   { observe, secrets, tool }: Subject<E, R>,
   call: ToolCall,
@@ -105,7 +115,7 @@ export const examine = <E, R>(
     if (observe === undefined || !tool.idempotent) return { call, outcome: yield* callOnce, problems }
 
     // As text, since `observe` may give the very object that the tool changes.
-    const look = Effect.map(observe, fingerprint)
+    const look = simulated(Effect.map(observe, fingerprint), simulation)
     const before = yield* look
     const outcome = yield* callOnce
     const after = yield* look

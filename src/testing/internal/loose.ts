@@ -34,10 +34,10 @@ const tryCall = (tool: Tool.Any, call: ToolCall, patience: Patience): Effect.Eff
 
 export const checkLoosely = (
   tool: Tool.Any,
-  { calls, runs, seed }: Omit<Plan, "allowed">
+  { calls, patienceMillis, runs, seed }: Omit<Plan, "allowed">
 ): Effect.Effect<Finding | undefined> =>
   Effect.gen(function* () {
-    const patience = new Patience()
+    const patience = new Patience(patienceMillis)
     // The first finding is made sure of before it is shrunk, and the last one afterwards.
     let first: Finding | undefined
     const smallest = yield* search(calls, { numRuns: runs, seed }, (call) =>

@@ -8,7 +8,7 @@ export class Patience {
   private longestMillis = 0
 
   constructor(
-    private readonly fullMillis: number = 1000,
+    private readonly fullMillis: number,
     private readonly learns: boolean = true
   ) {}
 
@@ -20,8 +20,9 @@ export class Patience {
     return this.isHurried ? Math.min(this.fullMillis, 10 + 4 * this.longestMillis) : this.fullMillis
   }
 
+  /** Long enough for anything like the waits that have been rewarded. */
   get unhurried(): Patience {
-    return new Patience(this.fullMillis, false)
+    return new Patience(Math.min(this.fullMillis, 1000 + 4 * this.longestMillis), false)
   }
 
   noteInVain(millis: number): void {

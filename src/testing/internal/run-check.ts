@@ -1,8 +1,9 @@
 /** All the trials of `checkRun`, and the search for the smallest steps that fail one. */
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
+import type { Outcome } from "../../internal/contract/index.ts"
 import type { FaultKind, Steps } from "../types.ts"
-import { Patience } from "./patience.ts"
+import type { Patience } from "./patience.ts"
 import { search, shrinkSteps } from "./search.ts"
 import { type Breach, type Point, type Program, runTrial, type Strike } from "./trial.ts"
 
@@ -18,11 +19,13 @@ export interface Failed extends Breach {
 
 export class RunCheck<E, R> {
   trials = 0
-  private readonly patience = new Patience()
+  /** Of the latest untouched trial. */
+  untouched: ReadonlyArray<Outcome> = []
 
   constructor(
     private readonly program: Program<E, R>,
-    private readonly faults: ReadonlyArray<FaultKind>
+    private readonly faults: ReadonlyArray<FaultKind>,
+    private readonly patience: Patience
   ) {}
 
   /** Gives the first trial of these steps that fails. Once one has, `like` is that one, and only its kind counts. */
@@ -33,7 +36,7 @@ export class RunCheck<E, R> {
       if (failed !== undefined) return like?.strike === undefined && isLike(failed, like) ? failed : undefined
       if (like !== undefined && like.strike === undefined) return undefined
       const kinds = like?.strike === undefined ? this.faults : [like.strike.kind]
-      for (const strike of kinds.flatMap((kind) => points.map((point) => ({ ...point, kind })))) {
+      for (const strike of kinds.flatMap((kind) => points.map((point) => ({ ...point, kind, among: points })))) {
         const struck = yield* this.tryOne(steps, strike, like)
         if (struck.failed !== undefined && isLike(struck.failed, like)) return struck.failed
       }
@@ -58,7 +61,8 @@ export class RunCheck<E, R> {
     return Effect.gen(this, function* () {
       this.trials += 1
       const hurried = this.patience.isHurried
-      const { breach, points } = yield* runTrial(this.program, steps, strike, this.patience)
+      const { breach, outcomes, points } = yield* runTrial(this.program, steps, strike, this.patience)
+      if (strike === undefined) this.untouched = outcomes
       const failed = breach && { ...breach, steps, strike, hurried }
       // While shrinking, only the last is worth the wait.
       return { points, failed: failed === undefined || like !== undefined ? failed : yield* this.confirm(failed) }

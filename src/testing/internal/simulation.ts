@@ -20,6 +20,7 @@ export const isTestClock = (clock: Clock.Clock): clock is TestClock.TestClock =>
 
 /** A run that has slept this often is taken to poll for ever. */
 const maxJumps = 100_000
+const setUpMillis = 30_000
 const jumpsBetweenBreaths = 1000
 /** How often in a row the test's own clock is moved with nothing to show for it. */
 const maxIdleNudges = 20
@@ -33,6 +34,8 @@ export interface Simulated<A, E> {
 
 export class Simulation {
   readonly clock: VirtualClock
+  /** While it is set, the test's own code runs, such as a layer, which may take much longer than a tool. */
+  isSettingUp = false
   private readonly activity = new Activity()
   /** Real time that has passed since a fiber began to wait for the world, or the world last answered. */
   private silentMillis = 0
@@ -102,17 +105,17 @@ export class Simulation {
       if (waits.fresh) this.silentMillis = 0
       if (hasMoved()) return true
 
-      // A wait for a `Deferred` can be for the world too, so an alarm never rings at once.
+      // Any wait can be for the world in the end, so an alarm never rings at once.
       const { next } = clock
       if (!waits.any && next?.isAlarm === false) return false
       const untilNext = next === undefined ? Infinity : next.isAlarm ? next.millis : next.wakesAt - clock.now
-      yield* this.waitInRealTime(untilNext - this.waitedMillis, hasMoved)
+      const patience = this.isSettingUp && next === undefined ? setUpMillis : this.patience.millis
+      yield* this.waitInRealTime(Math.min(untilNext - this.waitedMillis, patience - this.silentMillis), hasMoved)
       return hasMoved() || (yield* this.nudgeTestClock(next?.wakesAt ?? Infinity, hasMoved))
     })
   }
 
-  private waitInRealTime(atMost: number, hasMoved: () => boolean): Effect.Effect<void> {
-    const millis = Math.min(atMost, this.patience.millis - this.silentMillis)
+  private waitInRealTime(millis: number, hasMoved: () => boolean): Effect.Effect<void> {
     if (millis <= 0) return Effect.void
     const began = performance.now()
     return Effect.map(this.activity.nextWithin(millis), () => {
@@ -120,7 +123,7 @@ export class Simulation {
       this.waitedMillis += passed
       this.silentMillis += passed
       if (!hasMoved()) return this.patience.noteInVain(passed)
-      this.patience.noteRewarded(this.silentMillis)
+      if (!this.isSettingUp) this.patience.noteRewarded(this.silentMillis)
       this.silentMillis = 0
     })
   }

@@ -12,6 +12,7 @@ export interface Plan {
   readonly calls: fc.Arbitrary<ToolCall>
   readonly runs: number
   readonly seed: number
+  readonly patienceMillis: number
   readonly allowed: ReadonlyArray<ProblemKind>
 }
 
@@ -53,7 +54,7 @@ export const checkStrictly = <E, R>(subject: Subject<E, R>, plan: Plan): Effect.
   Effect.gen(function* () {
     const { allowed, calls, runs, seed } = plan
     const clock = yield* Effect.clock
-    const patience = new Patience()
+    const patience = new Patience(plan.patienceMillis)
     const simulation = new Simulation(clock, patience)
 
     const confirm = ({ call, kind }: Shown): Effect.Effect<Shown | undefined, E, R> =>

@@ -16,7 +16,7 @@ import type { Toolkit } from "../../internal/contract/Toolkit.ts"
 import { currentProbe, isMachinery, type Probe, withOwnLocks } from "../../internal/control/index.ts"
 import { settingsOf } from "../../internal/pipeline/index.ts"
 import type { Broken, FaultKind, RunFault, Steps } from "../types.ts"
-import { Process } from "./activity.ts"
+import { insideSimulation, Process } from "./activity.ts"
 import { recordInMemory, runSteps } from "./life.ts"
 import type { Patience } from "./patience.ts"
 import { repeatIn, type Start } from "./repeats.ts"
@@ -44,6 +44,8 @@ export interface Point {
 
 export interface Strike extends Point {
   readonly kind: FaultKind
+  /** All the points of the untouched trial. */
+  readonly among: ReadonlyArray<Point>
 }
 
 export interface Breach {
@@ -55,6 +57,7 @@ export interface Breach {
 export interface Verdict {
   /** Those that the run passed. */
   readonly points: ReadonlyArray<Point>
+  readonly outcomes: ReadonlyArray<Outcome>
   readonly breach: Breach | undefined
 }
 
@@ -74,18 +77,20 @@ class Trial<E, R> {
   verdict: Verdict | undefined
   private readonly points: Array<Point> = []
   private readonly record = recordInMemory()
-  // With the id of some fiber, so that the simulation does not take a wait for them for one for the real world.
-  private readonly crashed = Deferred.unsafeMake<void>(FiberId.unsafeMake())
-  private readonly judged = Deferred.unsafeMake<void>(FiberId.unsafeMake())
+  private readonly crashed = Deferred.unsafeMake<void>(insideSimulation)
+  private readonly judged = Deferred.unsafeMake<void>(insideSimulation)
   private readonly launched: Array<{ readonly fiber: Fiber.RuntimeFiber<void>; readonly process: Process }> = []
+  private readonly clock: Clock.Clock
   private struckAt: number | undefined
 
   constructor(
     private readonly program: Program<E, R>,
     private readonly steps: Steps,
     private readonly strike: Strike | undefined,
-    private readonly clock: Clock.Clock
-  ) {}
+    private readonly simulation: Simulation
+  ) {
+    this.clock = simulation.clock.service
+  }
 
   readonly interruptRun = (): void => this.launched.at(-1)?.fiber.unsafeInterruptAsFork(FiberId.none)
 
@@ -94,7 +99,7 @@ class Trial<E, R> {
       const first = yield* this.live(Deferred.await(this.crashed))
       const second = first.process.frozen ? yield* this.live(undefined) : undefined
       const breach = this.breachOfGuarantees(first, second) ?? (yield* this.breachOfInvariant(second ?? first))
-      this.verdict = { points: this.points, breach }
+      this.verdict = { points: this.points, outcomes: (second ?? first).outcomes, breach }
     })
     const { layer, seed } = this.program
     return trial.pipe(Effect.ensuring(this.clearAway()), Effect.provide(layer), Effect.withRandom(Random.make(seed)))
@@ -125,7 +130,9 @@ class Trial<E, R> {
       )
       const fiber = yield* life.process.own(Effect.forkDaemon(probed))
       this.launched.push({ fiber, process: life.process })
+      this.simulation.isSettingUp = false
       yield* crash === undefined ? Fiber.await(fiber) : Effect.raceFirst(Fiber.await(fiber), crash)
+      this.simulation.isSettingUp = true
       return life
     })
   }
@@ -175,7 +182,10 @@ class Trial<E, R> {
   }
 
   private breachOfGuarantees(first: Life, second: Life | undefined): Breach | undefined {
-    const repeat = second && repeatIn(first.starts, second.starts)
+    const untouched = (name: string): number =>
+      this.strike?.among.findLast(({ place, toolName }) => toolName === name && place === "before its handler")?.nth ??
+      0
+    const repeat = second && repeatIn({ beforeCrash: first.starts, afterCrash: second.starts, untouched })
     if (repeat !== undefined) return { broken: "NoRepeat", detail: repeat }
     const leak = (second ?? first).outcomes.find((outcome) => this.program.secrets.areShownBy(outcome))
     if (leak !== undefined) return { broken: "SafeText", detail: `${quote(leak.toolName)} showed the model a secret.` }
@@ -204,7 +214,8 @@ export const runTrial = <E, R>(
 ): Effect.Effect<Verdict, E, R> =>
   Effect.gen(function* () {
     const simulation = new Simulation(yield* Effect.clock, patience)
-    const trial = new Trial(program, steps, strike, simulation.clock.service)
+    simulation.isSettingUp = true
+    const trial = new Trial(program, steps, strike, simulation)
     // A run that hangs, with no deadline to end it, is judged as it stands once it is interrupted.
     const { exit } = yield* simulation.run(trial.run(), trial.interruptRun)
     if (exit !== undefined) yield* exit
