@@ -71,10 +71,11 @@ const manyTools = (size) => ({
 })
 
 const keptOnce = async ({ check, run }) => {
-  // The last job's result can linger until the event loop has turned.
+  // What a job used can linger until the event loop has turned.
   await setTimeout(10)
   const before = heap()
   const result = await run()
+  await setTimeout(10)
   const after = heap()
   check(result)
   return after - before

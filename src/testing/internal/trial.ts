@@ -64,6 +64,7 @@ export interface Verdict {
 /** The steps in one process, which a crash ends. */
 interface Life {
   readonly process: Process
+  readonly over: Deferred.Deferred<void>
   readonly starts: Array<Start>
   readonly outcomes: Array<Outcome>
 }
@@ -77,7 +78,6 @@ class Trial<E, R> {
   verdict: Verdict | undefined
   private readonly points: Array<Point> = []
   private readonly record = recordInMemory()
-  private readonly crashed = Deferred.unsafeMake<void>(insideSimulation)
   private readonly judged = Deferred.unsafeMake<void>(insideSimulation)
   private readonly launched: Array<{ readonly fiber: Fiber.RuntimeFiber<void>; readonly process: Process }> = []
   private readonly clock: Clock.Clock
@@ -96,8 +96,8 @@ class Trial<E, R> {
 
   run(): Effect.Effect<void, E, R> {
     const trial = Effect.gen(this, function* () {
-      const first = yield* this.live(Deferred.await(this.crashed))
-      const second = first.process.frozen ? yield* this.live(undefined) : undefined
+      const first = yield* this.live()
+      const second = first.process.frozen ? yield* this.live() : undefined
       const breach = this.breachOfGuarantees(first, second) ?? (yield* this.breachOfInvariant(second ?? first))
       this.verdict = { points: this.points, outcomes: (second ?? first).outcomes, breach }
     })
@@ -117,10 +117,11 @@ class Trial<E, R> {
     })
   }
 
-  /** Runs the steps until they end, or `crash` does. */
-  private live(crash: Effect.Effect<void> | undefined): Effect.Effect<Life> {
+  /** Runs the steps until they end, or their process crashes. */
+  private live(): Effect.Effect<Life> {
     return Effect.gen(this, function* () {
-      const life: Life = { process: new Process(), starts: [], outcomes: [] }
+      const over = yield* Deferred.makeAs<void>(insideSimulation)
+      const life: Life = { process: new Process(), over, starts: [], outcomes: [] }
       const steps = runSteps(this.program.toolkit, this.steps, this.record, (ended) => life.outcomes.push(...ended))
       const probed = steps.pipe(
         Effect.withClock(this.clockOf(life)),
@@ -131,7 +132,8 @@ class Trial<E, R> {
       const fiber = yield* life.process.own(Effect.forkDaemon(probed))
       this.launched.push({ fiber, process: life.process })
       this.simulation.isSettingUp = false
-      yield* crash === undefined ? Fiber.await(fiber) : Effect.raceFirst(Fiber.await(fiber), crash)
+      fiber.addObserver(() => Deferred.unsafeDone(over, Effect.void))
+      yield* Deferred.await(over)
       this.simulation.isSettingUp = true
       return life
     })
@@ -176,7 +178,7 @@ class Trial<E, R> {
         return this.clock.sleep(Duration.zero)
       case "crash":
         life.process.frozen = true
-        Deferred.unsafeDone(this.crashed, Effect.void)
+        Deferred.unsafeDone(life.over, Effect.void)
         return Effect.zipRight(Deferred.await(this.judged), Effect.interrupt)
     }
   }
