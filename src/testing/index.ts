@@ -4,16 +4,4 @@ export { checkRun } from "./checkRun.ts"
 export { checkToolkit } from "./checkToolkit.ts"
 export { RunCheckFailed, ToolkitCheckFailed } from "./failures.ts"
 export { type Fault, injectFaults } from "./injectFaults.ts"
-export type {
-  Broken,
-  FaultKind,
-  Problem,
-  ProblemKind,
-  RunCheckOptions,
-  RunFault,
-  Steps,
-  StrictOptions,
-  ToolkitCheckOptions,
-  ToolkitReport,
-  Trial
-} from "./types.ts"
+export type { Problem, ProblemKind, RunFault, Steps, ToolkitReport, Trial } from "./types.ts"

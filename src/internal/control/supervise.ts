@@ -73,7 +73,7 @@ const halt = <A, E>(fiber: Fiber.RuntimeFiber<A, E>, supervisor: Supervisor): Ef
 /** The fiber is not a child, so that work which cannot be interrupted does not keep the pipeline's fiber from ending. */
 const fork = <A, E>({ annotations, surroundings }: Supervisor, work: Effect.Effect<A, E>): Fiber.RuntimeFiber<A, E> =>
   Runtime.runFork(surroundings.runtime, work, {
-    // `Effect.annotateLogs` would cost a sixth of a call, to undo at its end what ends with the fiber anyway.
+    // `Effect.annotateLogs` would take more steps, to undo at its end what ends with the fiber anyway.
     updateRefs: (refs, fiberId) => {
       const fiberRef = FiberRef.currentLogAnnotations
       const outer = FiberRefs.getOrDefault(refs, fiberRef)

@@ -139,10 +139,10 @@ const restoreValue = (stored: StoredOutcome, subject: Subject): Effect.Effect<un
   const { tool } = subject
   const json = parseWithDates(stored.json, stored.dates)
   if (tool === undefined) return Effect.succeed(json)
-  const { nested = assemble([]), output, replay } = definitionOf(tool)
+  const { nested, output, replay } = definitionOf(tool)
   const { kept } = stored
   const replayed = (): Effect.Effect<unknown> =>
-    replay?.restore({ json, kept, outcomesOf: (calls) => outcomesUnder(subject, nested, calls) }) ??
+    replay?.restore({ json, kept, outcomesOf: (calls) => outcomesUnder(subject, nested ?? assemble([]), calls) }) ??
     Effect.succeed(json)
   if (kept !== undefined) return replayed()
   return Effect.flatMap(

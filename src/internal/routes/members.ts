@@ -6,6 +6,7 @@ import * as Exit from "effect/Exit"
 import * as FiberId from "effect/FiberId"
 import { globalValue } from "effect/GlobalValue"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import { isFault } from "../base/index.ts"
 import { type Outcome, ToolBatchError } from "../contract/index.ts"
 import type { Work } from "../tools/index.ts"
@@ -58,6 +59,9 @@ export const balanced = <E>(
   const middle = (from + to) >>> 1
   return Cause.parallel(balanced(causes, from, middle), balanced(causes, middle, to))
 }
+
+export const isBatchError = (error: unknown): error is ToolBatchError<unknown, object> =>
+  Predicate.isTagged(error, "ToolBatchError")
 
 /** What `recover` needs in order to put a handler's result in the place of a failure. */
 const membersByFailures = globalValue("effect-toolcall/members", () => new WeakMap<object, Members>())

@@ -4,9 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Predicate from "effect/Predicate"
 import { isFault } from "../base/index.ts"
-import type { ToolBatchError } from "../contract/index.ts"
 import type { Work } from "../tools/index.ts"
-import { balanced, conclude, type Member, membersOf } from "./members.ts"
+import { balanced, conclude, isBatchError, type Member, membersOf } from "./members.ts"
 
 type Handlers = Readonly<Record<string, ((failure?: unknown) => Work) | undefined>>
 
@@ -29,12 +28,8 @@ const recoverMember = (exit: Member, handlers: Handlers): Effect.Effect<Member> 
 }
 
 export const recover = (self: Work, handlers: Handlers): Work =>
-  Effect.catchIf(
-    self,
-    (error): error is ToolBatchError<unknown> => Predicate.isTagged(error, "ToolBatchError"),
-    (error) => {
-      const members = membersOf(error)
-      const recovered = Effect.forEach(members.exits, (exit) => recoverMember(exit, handlers))
-      return Effect.flatMap(recovered, (exits) => conclude({ ...members, exits }))
-    }
-  )
+  Effect.catchIf(self, isBatchError, (error) => {
+    const members = membersOf(error)
+    const recovered = Effect.forEach(members.exits, (exit) => recoverMember(exit, handlers))
+    return Effect.flatMap(recovered, (exits) => conclude({ ...members, exits }))
+  })

@@ -2,14 +2,11 @@
 import * as Cause from "effect/Cause"
 import * as Exit from "effect/Exit"
 import * as Predicate from "effect/Predicate"
-import { type ToolBatchError, ToolDefect, type ToolExecutionError } from "../contract/index.ts"
-import { causeOfBatch, membersOf } from "./members.ts"
+import { ToolDefect, type ToolExecutionError } from "../contract/index.ts"
+import { causeOfBatch, isBatchError, membersOf } from "./members.ts"
 
 const isExecutionError = (error: unknown): error is ToolExecutionError =>
   Predicate.isTagged(error, "ToolExecutionError")
-
-const isBatchError = (error: unknown): error is ToolBatchError<unknown, object> =>
-  Predicate.isTagged(error, "ToolBatchError")
 
 /** The cause holds the reason and all that went wrong beside it, unless the error was made by hand. */
 const causeWithin = ({ cause, reason }: ToolExecutionError): Cause.Cause<unknown> => {
